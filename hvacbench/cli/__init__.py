@@ -1,0 +1,33 @@
+"""The command line: parse, call, print. Command modules import heavy things inside their functions."""
+
+import sys
+
+import typer
+
+from hvacbench import __version__
+from hvacbench.cli.console import fail
+from hvacbench.errors import InputError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"hvacbench {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_print_version, is_eager=True, help="Show the version."),
+) -> None:
+    """From an HVAC trend log to an energy model you can defend."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="hvacbench")
+    except InputError as error:
+        fail(str(error))

@@ -1,0 +1,61 @@
+"""The terminal: results on standard output, progress and errors on standard error."""
+
+import json
+import math
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, NoReturn
+
+if TYPE_CHECKING:
+    from hvacbench.report.document import Document
+
+FAILED = 1
+BAD_INPUT = 2
+
+
+def say(message: str) -> None:
+    """Print a line on standard error, with control characters from users' text made harmless."""
+    print("".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in message), file=sys.stderr)
+
+
+def fail(message: str) -> NoReturn:
+    say(message)
+    sys.exit(BAD_INPUT)
+
+
+def _plain(value: Any) -> Any:
+    """The value in JSON's own types, with null for what is undefined."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if hasattr(value, "columns"):
+        return _plain(value.to_dict("records"))
+    if hasattr(value, "tolist"):
+        return _plain(value.tolist())
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    return value if value is None or isinstance(value, str | int) else str(value)
+
+
+def show(document: "Document", summary: Mapping[str, Any], as_json: bool) -> None:
+    """Print a command's result: the summary as JSON (frames become lists of records), or else the document."""
+    if as_json:
+        print(json.dumps(_plain(summary), allow_nan=False))
+    else:
+        from hvacbench.report.terminal import print_document
+
+        print_document(document)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Give a function of (done, total) that moves a bar on standard error."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = (title, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), refresh_per_second=4, redirect_stdout=False) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

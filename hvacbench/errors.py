@@ -1,0 +1,32 @@
+"""The one error that users see. Its message names the place, the cause and the remedy."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+LISTED_CHOICES = 30
+
+
+class InputError(ValueError):
+    """A config, table, model file or option that cannot be used. The command line prints it and exits with 2."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put `place` in front of any InputError raised inside, unless it is empty or already there."""
+    try:
+        yield
+    except InputError as error:
+        if not place or str(error).startswith(f"{place}: "):
+            raise
+        raise InputError(f"{place}: {error}") from error.__cause__
+
+
+def suggest(word: object, choices: Iterable[str]) -> str:
+    """The remedy for an unknown name: its nearest match, or else the list to choose from."""
+    by_lower_case = {choice.casefold(): choice for choice in choices}
+    if nearest := get_close_matches(str(word).casefold()[:200], by_lower_case, n=1):
+        return f'Did you mean "{by_lower_case[nearest[0]]}"?'
+    names = list(by_lower_case.values())
+    more = f" and {len(names) - LISTED_CHOICES} more" if len(names) > LISTED_CHOICES else ""
+    return f"Choose from: {', '.join(names[:LISTED_CHOICES])}{more}."

@@ -1,0 +1,56 @@
+"""A report before it has a format. Every string in it is plain text, which each renderer escapes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Canvas
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph. `lead` is a headline finding and `warning` a caution; the terminal shows only those two."""
+
+    text: str
+    tone: Literal["plain", "lead", "warning"] = "plain"
+
+
+@dataclass(frozen=True)
+class Table:
+    """`name` is the stem of its files. The index is not shown; `formats` maps columns to format specs."""
+
+    name: str
+    title: str
+    frame: pd.DataFrame
+    note: str = ""
+    formats: Mapping[str, str] = field(default_factory=dict)
+    in_terminal: bool = False
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`draw` fills an empty canvas. It may run in another process, so make it a `partial` of a plain function."""
+
+    name: str
+    caption: str
+    draw: Callable[["Canvas"], None]
+    inches: tuple[float, float] = (6.5, 3.6)
+
+
+Block = Text | Table | Figure
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    sections: Sequence[Section]
+    simulated: bool = False
