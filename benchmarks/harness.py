@@ -1,0 +1,90 @@
+"""What the benchmarks share: peer environments, whole-process measurement and the results page."""
+
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+import venv
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+
+import psutil
+
+ROOT = Path(__file__).resolve().parents[1]
+REAL_DATA = Path(os.environ.get("HVACBENCH_REAL_DATA", ROOT.parent / "shared" / "data"))
+ENVIRONMENTS = Path(os.environ.get("HVACBENCH_PEER_ENVS", ROOT / "benchmarks" / ".envs"))
+ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
+
+
+def peer_python(name: str, *requirements: str) -> Path:
+    """The interpreter of a peer's own environment, which is built on first use."""
+    folder = ENVIRONMENTS / name
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    stamp, wanted = folder / "requirements.txt", "\n".join(requirements)
+    if not stamp.exists() or stamp.read_text(encoding="utf-8") != wanted:
+        venv.create(folder, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-compile", *requirements], check=True)
+        stamp.write_text(wanted, encoding="utf-8")
+    return python
+
+
+@dataclass(frozen=True)
+class Measured:
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def _resident_bytes(process: psutil.Process) -> int:
+    try:
+        return sum(member.memory_info().rss for member in [process, *process.children(recursive=True)])
+    except psutil.Error:  # A process ended between two readings.
+        return 0
+
+
+def measure(*command: object, cwd: Path | None = None, **environment: str) -> Measured:
+    """Wall time of a whole process, and the peak of its own and its workers' resident memory, read every 50 ms."""
+    with tempfile.TemporaryFile("w+", encoding="utf-8") as out, tempfile.TemporaryFile("w+", encoding="utf-8") as err:
+        start, peak = time.perf_counter(), 0
+        process = psutil.Popen(list(map(str, command)), cwd=cwd, env=os.environ | environment, stdout=out, stderr=err)
+        while process.poll() is None:
+            peak = max(peak, _resident_bytes(process))
+            time.sleep(0.05)
+        seconds = time.perf_counter() - start
+        out.seek(0)
+        err.seek(0)
+        if process.returncode:
+            raise RuntimeError(f"{command} failed:\n{err.read()[-3000:]}")
+        return Measured(seconds, peak / 1e6, out.read())
+
+
+def table(header: list[str], rows: list[list[object]]) -> str:
+    """A Markdown table. Floats get three significant digits."""
+
+    def cell(value: object) -> str:
+        if not isinstance(value, float):
+            return str(value)
+        return f"{value:,.0f}" if abs(value) >= 100 else f"{value:#.3g}"
+
+    return "\n".join(f"| {' | '.join(map(cell, row))} |" for row in [header, ["---"] * len(header), *rows])
+
+
+def _processor() -> str:
+    listing = Path("/proc/cpuinfo")
+    lines = listing.read_text(encoding="utf-8").splitlines() if listing.exists() else []
+    return next((line.split(":")[1].strip() for line in lines if line.startswith("model name")), platform.machine())
+
+
+def publish(name: str, title: str, *paragraphs: str) -> None:
+    """Write results/benchmarks/NAME.md, closing with the command and the machine, and print it."""
+    libraries = ", ".join(f"{package} {version(package)}" for package in ["numpy", "numba", "pandas", "scikit-learn"])
+    command = " ".join([f"python benchmarks/{Path(sys.argv[0]).name}", *sys.argv[1:]])
+    machine = f"{_processor()}, {os.cpu_count()} cores, {platform.system()}, Python {platform.python_version()}"
+    page = "\n\n".join([f"# {title}", *paragraphs, f"Made by `{command}` on {machine}, {libraries}."]) + "\n"
+    path = ROOT / "results" / "benchmarks" / f"{name}.md"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(page, encoding="utf-8")
+    print(page)
