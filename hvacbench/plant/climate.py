@@ -1,0 +1,15 @@
+"""The hot-summer, cold-winter climate of the Yangtze valley, where both papers took their data."""
+
+import numpy as np
+import pandas as pd
+
+from hvacbench.arrays import FloatArray
+
+YEARLY_MEAN_C = 17.0
+YEARLY_SWING_K = 12.0
+HOTTEST_DAY = 205  # 24 July
+
+
+def normal_temp_c(times: pd.DatetimeIndex) -> FloatArray:
+    """The mean outdoor temperature of each time's day, in a year with no weather: 5 °C in January, 29 °C in July."""
+    return YEARLY_MEAN_C + YEARLY_SWING_K * np.cos(2 * np.pi * (times.dayofyear.to_numpy() - HOTTEST_DAY) / 365.25)
