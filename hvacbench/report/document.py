@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 import pandas as pd
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
+
+TOP_TABLES = ("scores", "folds")
+"""Programs read these, so they lie at the folder's top with exactly their own columns."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,11 @@ class Table:
     formats: Mapping[str, str] = field(default_factory=dict)
     in_terminal: bool = False
 
+    @property
+    def csv_path(self) -> str:
+        """Where the whole table is, from the report's folder."""
+        return f"{self.name}.csv" if self.name in TOP_TABLES else f"tables/{self.name}.csv"
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -40,7 +48,17 @@ class Figure:
     inches: tuple[float, float] = (6.5, 3.6)
 
 
-Block = Text | Table | Figure
+@dataclass(frozen=True)
+class Listing:
+    """Lines that are shown exactly as they are, such as a command or a config."""
+
+    text: str
+
+
+Block = Text | Table | Figure | Listing
+Kind = TypeVar("Kind", bound=Block)
+
+SIMULATED = "Simulated data: these figures come from a simulator, not from measurements."
 
 
 @dataclass(frozen=True)
@@ -54,3 +72,7 @@ class Document:
     title: str
     sections: Sequence[Section]
     simulated: bool = False
+
+    def blocks(self, kind: type[Kind]) -> list[Kind]:
+        """Every block of one kind, in reading order."""
+        return [block for section in self.sections for block in section.blocks if isinstance(block, kind)]

@@ -1,0 +1,119 @@
+"""Numbers, names and whole tables as the plain text that every format then escapes."""
+
+import math
+import unicodedata
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hvacbench.report.document import Table
+
+UNDEFINED = "undefined"
+DIGITS = 4
+WHOLE_ROWS = 120
+"""A page shows a table of up to this many rows whole, and `PREVIEW_ROWS` of a longer one."""
+PREVIEW_ROWS = 15
+
+
+def printable(text: object) -> str:
+    """The text on one line, with control characters spelt out so that they control nothing."""
+    line = str(text)
+    if line.isprintable():
+        return line
+    return "".join(c if c.isprintable() else " " if _is_space(c) else repr(c)[1:-1] for c in line)
+
+
+def _is_space(character: str) -> bool:
+    return character in "\t\r\n" or unicodedata.category(character).startswith("Z")
+
+
+def _decimals(size: float, digits: int) -> int:
+    return max(0, digits - 1 - math.floor(math.log10(size))) if size else 0
+
+
+def number(value: float, digits: int = DIGITS) -> str:
+    """About `digits` significant digits, with an exponent only for the very large and the very small."""
+    if not math.isfinite(value):
+        return UNDEFINED
+    if value and not 1e-5 <= abs(value) < 1e12:
+        return f"{value:.{digits - 2}e}"
+    return f"{value:z,.{_decimals(abs(value), digits)}f}"
+
+
+def is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def _shared_decimals(values: list[Any]) -> int:
+    """Decimals that suit a column's typical number, so that its points line up."""
+    sizes = [abs(value) for value in values if is_number(value) and math.isfinite(value) and value]
+    if all(size == round(size) for size in sizes):
+        return 0
+    return min(_decimals(float(np.median(sizes)), DIGITS), DIGITS + 1)
+
+
+def _cell(value: Any, spec: str | None, decimals: int) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if not is_number(value):
+        return UNDEFINED if pd.isna(value) is True else printable(value)
+    if not math.isfinite(value):
+        return UNDEFINED
+    if spec:
+        return format(round(value) if spec.endswith("d") else value, spec)
+    if isinstance(value, int):
+        return f"{value:,}" if abs(value) >= 10_000 else str(value)  # A year takes no comma.
+    loses_digits = 0 < abs(value) < 10 ** (1 - decimals) and value != round(value, decimals)
+    return number(value, 3) if loses_digits or abs(value) >= 1e12 else f"{value:z,.{decimals}f}"
+
+
+def _times(column: pd.Series) -> list[str]:
+    """Local clock times, no finer than the column needs."""
+    known = column.dropna().dt
+    spec = "%Y-%m-%d" + (" %H:%M:%S" if known.second.any() else " %H:%M" if (known.hour + known.minute).any() else "")
+    return column.dt.strftime(spec).fillna(UNDEFINED).tolist()
+
+
+@dataclass(frozen=True)
+class Column:
+    header: str
+    cells: list[str]
+    numeric: bool
+
+
+def _column(name: str, column: pd.Series, spec: str | None) -> Column:
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return Column(printable(name), _times(column), numeric=False)
+    values = column.tolist()
+    decimals = _shared_decimals(values)
+    numeric = any(is_number(value) and value == value for value in values) or pd.api.types.is_float_dtype(column)
+    return Column(printable(name), [_cell(value, spec, decimals) for value in values], numeric)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A table as people read it. `note` also says when rows were left out."""
+
+    title: str
+    columns: list[Column]
+    note: str
+
+    @property
+    def rows(self) -> list[tuple[str, ...]]:
+        return list(zip(*(column.cells for column in self.columns), strict=True))
+
+
+def note_for(table: Table, shown: int) -> str:
+    """The table's note, and where to find the rest if only its first `shown` rows are given."""
+    rows = len(table.frame)
+    cut = f"The first {shown:,} of {rows:,} rows; all are in {table.csv_path}." if shown < rows else ""
+    return printable(f"{table.note} {cut}".strip())
+
+
+def cells_of(table: Table) -> Cells:
+    frame = table.frame if len(table.frame) <= WHOLE_ROWS else table.frame.head(PREVIEW_ROWS)
+    columns = [_column(name, column, table.formats.get(name)) for name, column in frame.items()]
+    return Cells(printable(table.title), columns, note_for(table, len(frame)))

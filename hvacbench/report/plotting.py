@@ -1,0 +1,162 @@
+"""What every figure shares: colours and markers, short labels, a quick layout and clouds of many points.
+
+Nothing here imports matplotlib until it draws, so a document can be built and printed without it.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import cycle
+from math import ceil
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from rich.cells import cell_len, chop_cells
+
+from hvacbench.arrays import FloatArray
+from hvacbench.report.cells import printable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Canvas
+
+COLOURS = (
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),  # Okabe and Ito's colour-blind-safe set
+    *("#332288", "#999933", "#882255", "#44AA99", "#117733", "#777777"),  # Paul Tol's muted set
+)
+MARKERS = "os^DvPX<>ph*"
+INK = "#222222"
+WIDTH = 6.5
+"""Inches: the text width of a letter or A4 page."""
+MOST_MARKERS = 4000
+"""More points than this are drawn as a density image, whose cost and file size do not grow with the rows."""
+CHARACTER_INCHES = 0.068
+
+
+@dataclass(frozen=True)
+class Look:
+    """How one model, or any other series, is drawn wherever it appears."""
+
+    colour: str = COLOURS[0]
+    marker: str = MARKERS[0]
+
+
+def looks(labels: Iterable[str]) -> dict[str, Look]:
+    return {label: Look(colour, marker) for label, colour, marker in zip(labels, cycle(COLOURS), cycle(MARKERS))}
+
+
+def short(label: object, width: int = 28) -> str:
+    """The label within `width` letters. The middle goes, since point names tend to differ at their ends."""
+    text = printable(label)
+    if cell_len(text) <= width:
+        return text
+    head = (width - 1) // 2
+    return f"{chop_cells(text, head)[0]}…{chop_cells(text[::-1], width - 1 - head)[0][::-1]}"
+
+
+def with_unit(label: str, unit: str | None) -> str:
+    """`label (unit)`, unless there is no unit or the label already ends with it in brackets."""
+    return label if not unit or label.endswith((f"({unit})", f"[{unit}]", f"（{unit}）")) else f"{label} ({unit})"
+
+
+def grid_shape(count: int, most_columns: int = 3) -> tuple[int, int]:
+    """Rows and columns for `count` panels, with the fewest rows and then the fewest empty places."""
+    rows = ceil(count / most_columns)
+    return rows, ceil(count / rows)
+
+
+def label_inches(labels: Iterable[str]) -> float:
+    """The left margin that these tick labels need."""
+    return 0.2 + CHARACTER_INCHES * 1.1 * max(map(cell_len, labels), default=0)
+
+
+def panels(
+    canvas: "Canvas",
+    shape: tuple[int, int] = (1, 1),
+    count: int | None = None,
+    *,
+    left: float = 0.75,
+    top: float = 0.28,
+    bottom: float = 0.5,
+    gaps: tuple[float, float] = (0.6, 0.5),
+) -> list["Axes"]:
+    """The first `count` axes of a grid whose margins and gaps (across, down) are given in inches.
+
+    Fixed margins spare matplotlib's layout pass, which costs as much as drawing the figure twice.
+    """
+    canvas.set_layout_engine(None)
+    (rows, columns), (width, height) = shape, canvas.get_size_inches()
+    across = (width - left - 0.2 - gaps[0] * (columns - 1)) / columns
+    down = (height - top - bottom - gaps[1] * (rows - 1)) / rows
+    places = (divmod(index, columns) for index in range(count or rows * columns))
+    return [
+        canvas.add_axes(
+            (
+                (left + column * (across + gaps[0])) / width,
+                1 - (top + down + row * (down + gaps[1])) / height,
+                across / width,
+                down / height,
+            )
+        )
+        for row, column in places
+    ]
+
+
+def label_panels(canvas: "Canvas", across: str = "", up: str = "") -> None:
+    """Axis labels that all the panels share."""
+    width, height = canvas.get_size_inches()
+    canvas.text(0.54, 0.06 / height, short(across, 90), ha="center", va="bottom")
+    up = short(up, int(height / CHARACTER_INCHES))
+    canvas.text(0.06 / width, 0.5, up, ha="left", va="center", rotation=90)
+
+
+def legend_above(canvas: "Canvas", handles: Sequence[Any], labels: Sequence[str], columns: int = 4) -> None:
+    """A legend in the top margin, where it hides no data."""
+    canvas.legend(handles, [short(label, 88 // columns) for label in labels], loc="upper center", ncols=columns)
+
+
+def time_axis(axes: "Axes", ticks: int = 7) -> None:
+    """Label the x axis, which holds datetime64 values or `day_numbers`, with short dates."""
+    from matplotlib import dates
+
+    locator = dates.AutoDateLocator(minticks=3, maxticks=max(ticks, 6))
+    axes.xaxis.set_major_locator(locator)
+    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+
+
+def day_numbers(times: Any) -> FloatArray:
+    """A series of times as matplotlib counts them: days since 1970, on the local clock."""
+    return (times.dt.tz_localize(None).to_numpy() - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
+
+
+def cloud(axes: "Axes", x: FloatArray, y: FloatArray, look: Look) -> None:
+    """Plot every point: as markers, or beyond `MOST_MARKERS` as cells that are darker where more rows fall."""
+    finite = np.isfinite(x) & np.isfinite(y)
+    x, y = x[finite], y[finite]
+    if len(x) > MOST_MARKERS:
+        _density(axes, x, y, look.colour)
+    else:
+        size, alpha = (4, 0.85) if len(x) <= 100 else (2.2, 0.5)
+        axes.plot(x, y, linestyle="", marker=look.marker, color=look.colour, markersize=size, alpha=alpha, mew=0)
+
+
+def _density(axes: "Axes", x: FloatArray, y: FloatArray, colour: str) -> None:
+    """A lone outlier keeps a visible cell, which sampling the rows would lose."""
+    from matplotlib.colors import to_rgb
+
+    across, down = np.ceil(axes.bbox.size / axes.figure.dpi * 50).astype(int)
+    (columns, x_limits), (rows, y_limits) = _binned(x, across), _binned(y, down)
+    counts = np.bincount(rows * across + columns, minlength=down * across).reshape(down, across)
+    image = np.empty((down, across, 4))
+    image[..., :3] = to_rgb(colour)
+    image[..., 3] = np.where(counts, 0.3 + 0.7 * np.log(np.maximum(counts, 1)) / np.log(counts.max() + 1), 0)
+    axes.use_sticky_edges = False
+    extent = (*x_limits, *y_limits)
+    axes.imshow(image, extent=extent, origin="lower", aspect="auto", interpolation="none", zorder=2)
+    axes.autoscale()
+
+
+def _binned(values: FloatArray, bins: int) -> tuple[Any, tuple[float, float]]:
+    low, high = float(values.min()), float(values.max())
+    if low == high:
+        low, high = low - 0.5, high + 0.5
+    return np.minimum(((values - low) / (high - low) * bins).astype(np.intp), bins - 1), (low, high)
