@@ -44,7 +44,7 @@ def true_operation(rows: int = 1050, seed: int = 0, step: str | timedelta = "1h"
     hour = ((times - times.normalize()) / pd.Timedelta(hours=1)).to_numpy()
 
     outdoor_c = normal_temp_c(times) + 3.5 * np.cos(2 * np.pi * (hour - 15) / 24) + 1.8 * chance.drift(hours=36)
-    occupancy = np.exp(-(((hour - 14) / 5) ** 4)) * np.where(times.dayofweek < 5, 1.0, 0.4)
+    occupancy = np.exp(-(((hour - 14) / 5) ** 4)) * np.where(times.day_of_week < 5, 1.0, 0.4)
     demand_kw = 58 + 3.2 * np.maximum(outdoor_c - 20, 0) + 17 * occupancy
     load_kw = np.clip(demand_kw * np.exp(0.18 * chance.drift(hours=3)), 17.5, 197.9)
 

@@ -12,4 +12,4 @@ HOTTEST_DAY = 205  # 24 July
 
 def normal_temp_c(times: pd.DatetimeIndex) -> FloatArray:
     """The mean outdoor temperature of each time's day, in a year with no weather: 5 °C in January, 29 °C in July."""
-    return YEARLY_MEAN_C + YEARLY_SWING_K * np.cos(2 * np.pi * (times.dayofyear.to_numpy() - HOTTEST_DAY) / 365.25)
+    return YEARLY_MEAN_C + YEARLY_SWING_K * np.cos(2 * np.pi * (times.day_of_year.to_numpy() - HOTTEST_DAY) / 365.25)

@@ -7,7 +7,8 @@ from hvacbench.arrays import FloatArray
 Quantity = float | FloatArray
 
 RATED_CHW_SUPPLY_C = 6.67
-CW_SUPPLY_RANGE_C = (24.0, 35.0)  # The curves were fitted here, and for chilled water of 5 to 10 °C.
+# The curves were fitted up to 35 °C, but in that last degree a nearly idle chiller's power stops rising with lift.
+CW_SUPPLY_RANGE_C = (24.0, 34.0)
 CYCLES_BELOW = 0.1
 UNLOADS_TO = 0.2
 
