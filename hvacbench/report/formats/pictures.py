@@ -120,8 +120,10 @@ def _png(canvas: "Canvas") -> bytes:
     canvas.canvas.draw()
     pixels = canvas.canvas.buffer_rgba()  # type: ignore[attr-defined]
     image = Image.frombuffer("RGBA", pixels.shape[1::-1], pixels).convert("RGB")
+    image = image.quantize(method=Image.Quantize.FASTOCTREE)
+    image.putpalette([255 if level > 252 else level for level in image.getpalette() or []])  # Averaging dims white.
     file = io.BytesIO()
-    image.quantize(method=Image.Quantize.FASTOCTREE).save(file, "png", dpi=(DPI, DPI))
+    image.save(file, "png", dpi=(DPI, DPI))
     return file.getvalue()
 
 
