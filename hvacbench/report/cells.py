@@ -2,6 +2,7 @@
 
 import math
 import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -16,6 +17,8 @@ DIGITS = 4
 WHOLE_ROWS = 120
 """A page shows a table of up to this many rows whole, and `PREVIEW_ROWS` of a longer one."""
 PREVIEW_ROWS = 15
+SHORT_ROWS = 50
+"""A table whose length depends on the data is printed in the terminal up to this many rows."""
 
 
 def printable(text: object) -> str:
@@ -117,3 +120,13 @@ def cells_of(table: Table) -> Cells:
     frame = table.frame if len(table.frame) <= WHOLE_ROWS else table.frame.head(PREVIEW_ROWS)
     columns = [_column(name, column, table.formats.get(name)) for name, column in frame.items()]
     return Cells(printable(table.title), columns, note_for(table, len(frame)))
+
+
+def frame_of(columns: Iterable[tuple[str, Any]]) -> pd.DataFrame:
+    """A frame from headers and their values, by position. A user's column may share a header with one of ours."""
+    return pd.concat([pd.Series(values, name=header).reset_index(drop=True) for header, values in columns], axis=1)
+
+
+def listed(names: Sequence[str]) -> str:
+    """a, b and c."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

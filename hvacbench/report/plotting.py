@@ -30,6 +30,7 @@ WIDTH = 6.5
 MOST_MARKERS = 4000
 """More points than this are drawn as a density image, whose cost and file size do not grow with the rows."""
 CHARACTER_INCHES = 0.068
+LEGEND_COLUMNS = 4
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def panels(
     across = (width - left - 0.2 - gaps[0] * (columns - 1)) / columns
     down = (height - top - bottom - gaps[1] * (rows - 1)) / rows
     places = (divmod(index, columns) for index in range(count or rows * columns))
-    return [
+    grid = [
         canvas.add_axes(
             (
                 (left + column * (across + gaps[0])) / width,
@@ -99,6 +100,11 @@ def panels(
         )
         for row, column in places
     ]
+    for axes in grid:  # Each tick costs time, and so does measuring the ticks to place a label.
+        axes.locator_params(nbins=5)
+        axes.xaxis.set_label_coords(0.5, -0.24 / down)
+        axes.yaxis.set_label_coords(-0.55 / across, 0.5)
+    return grid
 
 
 def label_panels(canvas: "Canvas", across: str = "", up: str = "") -> None:
@@ -109,9 +115,23 @@ def label_panels(canvas: "Canvas", across: str = "", up: str = "") -> None:
     canvas.text(0.06 / width, 0.5, up, ha="left", va="center", rotation=90)
 
 
-def legend_above(canvas: "Canvas", handles: Sequence[Any], labels: Sequence[str], columns: int = 4) -> None:
+def name_rows(axes: "Axes", names: Sequence[str], across: str) -> None:
+    """Make the axes a list, with a name for each row from the top down."""
+    axes.set_yticks(*((range(len(names)), names) if any(names) else ([],)))
+    axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=across)
+    axes.tick_params(axis="y", length=0)
+    axes.grid(axis="x")
+
+
+def legend_inches(entries: int) -> float:
+    """The top margin that `legend_above` needs."""
+    return 0.12 + 0.17 * ceil(entries / LEGEND_COLUMNS)
+
+
+def legend_above(canvas: "Canvas", handles: Sequence[Any], labels: Sequence[str]) -> None:
     """A legend in the top margin, where it hides no data."""
-    canvas.legend(handles, [short(label, 88 // columns) for label in labels], loc="upper center", ncols=columns)
+    columns = min(len(labels), LEGEND_COLUMNS)
+    canvas.legend(handles, [short(label, 72 // columns) for label in labels], loc="upper center", ncols=columns)
 
 
 def time_axis(axes: "Axes", ticks: int = 7) -> None:
@@ -160,3 +180,13 @@ def _binned(values: FloatArray, bins: int) -> tuple[Any, tuple[float, float]]:
     if low == high:
         low, high = low - 0.5, high + 0.5
     return np.minimum(((values - low) / (high - low) * bins).astype(np.intp), bins - 1), (low, high)
+
+
+def list_inches(rows: int) -> tuple[float, float]:
+    """The size of a figure with one line for each model or input."""
+    return WIDTH, 0.95 + 0.24 * max(rows, 2)
+
+
+def grid_inches(count: int, most_columns: int, row_inches: float) -> tuple[float, float]:
+    """The size of a figure of `count` panels. One row alone is taller, to leave room for its axis label."""
+    return WIDTH, max(0.6 + row_inches * grid_shape(count, most_columns)[0], 2.8)

@@ -1,0 +1,81 @@
+"""The scores under each protocol, in the papers' own tables."""
+
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from hvacbench.analysis.metrics import METRICS
+from hvacbench.report.cells import SHORT_ROWS, frame_of
+from hvacbench.report.document import Block, Figure, Section, Table, Text
+from hvacbench.report.experiment.run import Run
+from hvacbench.report.figures.scores import draw_folds
+from hvacbench.report.plotting import WIDTH
+
+PROTOCOLS = {
+    "kfold": "kfold tests each row once, on a model of the other folds.",
+    "holdout": "holdout tests one part of the rows, as both papers do.",
+    "blocked": "blocked holds out whole stretches or groups, so a model cannot lean on a test row's neighbours.",
+    "forward": "forward trains on the past and tests on what follows.",
+}
+POOLING = "Each score is pooled over a repeat's test rows, then averaged over the repeats."
+SIZES_OF_ERROR = ("mae", "rmse", "mape", "cvrmse")
+"""The metrics whose change makes sense in percent."""
+
+
+def _protocol_table(run: Run, protocol: str) -> Table:
+    columns = run.score_columns(protocol, run.labels, run.manifest["metrics"])
+    columns.append(("Time per fit (s)", run.or_failed(run.scores(protocol).loc[run.labels, "seconds"])))
+    title = f"Scores on {run.described(protocol)} " + (
+        "(as Zhu et al., Table 2)" if protocol == "holdout" else f"({protocol})"
+    )
+    formats, shown = {"Time per fit (s)": ",.3f"}, protocol == run.papers_protocol
+    return Table(f"scores-{protocol}", title, frame_of(columns), formats=formats, in_terminal=shown)
+
+
+def _gain_table(run: Run, reference: str) -> Table:
+    protocol, models = run.papers_protocol, [reference, *(model for model in run.labels if model != reference)]
+    scores, outcomes = run.scores(protocol).loc[models], run.compared(protocol, reference)["outcome"]
+    changes = {
+        f"{METRICS[metric].title} change (%)": 100 * (scores[metric] / (scores.loc[reference, metric] or np.nan) - 1)
+        for metric in [metric for metric in run.manifest["metrics"] if metric in SIZES_OF_ERROR] or ["rmse"]
+    }
+    columns = run.score_columns(protocol, models, run.manifest["metrics"])
+    columns += [(header, run.or_failed(change)) for header, change in changes.items()]
+    columns.append(("Finding (RMSE)", run.or_failed(outcomes.reindex(models).fillna(""))))
+    title = f"Change against {reference} on {run.described(protocol)} (as Zhu et al., Table 3)"
+    return Table("gains", title, frame_of(columns), formats=dict.fromkeys(changes, "+z,.1f"), in_terminal=True)
+
+
+def _by_fold(run: Run, protocol: str, metric: str) -> pd.DataFrame:
+    """The first repeat: a row per fold, numbered from 1, and a column per model."""
+    folds = run.results.all_folds
+    folds = folds[(folds["protocol"] == protocol) & (folds["repeat"] == 0)]
+    return folds.assign(fold=folds["fold"] + 1).pivot(index="fold", columns="model", values=metric)[list(run.looks)]
+
+
+def _fold_blocks(run: Run, protocols: list[str]) -> Iterator[Block]:
+    scores = {
+        run.metric_title(metric): {protocol: _by_fold(run, protocol, metric) for protocol in protocols}
+        for metric in run.manifest["metrics"]
+    }
+    caption = "Scores fold by fold, in the first repeat. Lines that rise and fall together show how much is the split."
+    yield Figure("fold-scores", caption, partial(draw_folds, scores, run.looks), (WIDTH, 1.2 + 1.45 * len(scores)))
+    errors = _by_fold(run, protocols[0], "rmse")
+    title = f"{run.metric_title('rmse')} in each of {run.described(protocols[0])}"
+    frame = frame_of([("Fold", errors.index), *errors.items()])
+    note = "The first repeat. folds.csv has every repeat, protocol and metric."
+    yield Table("fold-errors", title, frame, note, in_terminal=len(frame) <= SHORT_ROWS)
+
+
+def scores_section(run: Run) -> Section:
+    protocols, blocks = list(run.manifest["protocols"]), list[Block]()
+    if run.ranked:
+        blocks.append(Text(" ".join([*(PROTOCOLS[protocol] for protocol in protocols), POOLING])))
+        blocks += [_protocol_table(run, protocol) for protocol in protocols]
+        if run.reference and len(run.labels) > 1:
+            blocks.append(_gain_table(run, run.reference))
+        if folded := [protocol for protocol in protocols if protocol != "holdout"]:
+            blocks += _fold_blocks(run, folded)
+    return Section("Scores", blocks)

@@ -1,0 +1,83 @@
+"""Which model to use, and whether its lead is real."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from hvacbench.report.cells import frame_of
+from hvacbench.report.document import Block, Figure, Section, Table, Text
+from hvacbench.report.experiment.run import FAILED, Run
+from hvacbench.report.figures.scores import draw_changes, draw_ranking
+from hvacbench.report.plotting import list_inches
+
+TESTING = (
+    "Every model faced the same splits, so their errors are compared split by split, with a t-test that is corrected "
+    "for the training rows that the splits share (Nadeau and Bengio 2003). A model is called better or worse only if "
+    "its p-value stays under 0.05 after Holm's adjustment for all the pairs. The intervals are not adjusted, so one "
+    'may miss zero and still be "no clear difference". That means not shown to differ, and not shown to be equal.'
+)
+
+
+def _percent(value: float) -> str:
+    return f"{value:+z,.0f}" if abs(value) >= 99.95 else f"{value:+z.1f}"
+
+
+def _interval(row: pd.Series) -> str:
+    return f"{_percent(row['lower'])} to {_percent(row['upper'])}" if np.isfinite(row["upper"]) else ""
+
+
+def _ranking_table(run: Run) -> Table:
+    best, models = run.results.verdict.model, [*run.ranked, *run.results.failures]
+    columns = run.score_columns(run.trusted, models, ["rmse"])
+    rivals, note = run.compared(run.trusted, best), ""
+    if len(rivals):
+        rows = {model: (row["change"], _interval(row), row["outcome"]) for model, row in rivals.iterrows()}
+        cells = [rows.get(model, ("", "", "recommended" if model == best else FAILED)) for model in models]
+        columns += zip(("Change (%)", "95% interval", "Finding"), map(list, zip(*cells, strict=True)), strict=True)
+        note = f"Change is in the mean RMSE per fold, against {best}."
+    title = f"Ranking on {run.described(run.trusted)} ({run.trusted})"
+    return Table("ranking", title, frame_of(columns), note, {"Change (%)": "+z,.1f"}, in_terminal=True)
+
+
+def _ranking_figure(run: Run) -> Figure:
+    protocols = dict.fromkeys([run.trusted, *run.manifest["protocols"]])
+    errors = pd.DataFrame({protocol: run.scores(protocol)["rmse"] for protocol in protocols}).loc[run.ranked]
+    caption = f"Error on {run.described(run.trusted)}; shorter is better."
+    caption += " The marks are the other protocols." * (len(protocols) > 1)
+    draw = partial(draw_ranking, errors, run.looks, run.metric_title("rmse"))
+    return Figure("ranking", caption, draw, list_inches(len(errors)))
+
+
+def verdict_section(run: Run) -> Section:
+    verdict = run.results.verdict
+    failures = [f"{model} failed: {error}" for model, error in run.results.failures.items()]
+    blocks: list[Block] = [Text(text, "lead") for text in (verdict.choice, verdict.accuracy, verdict.evidence) if text]
+    blocks += [Text(text, "warning") for text in (*verdict.warnings, *failures)]
+    if run.ranked:
+        blocks += [_ranking_table(run), _ranking_figure(run)]
+    return Section("Verdict", blocks)
+
+
+def _comparison_table(run: Run) -> Table:
+    table = run.results.comparisons.sort_values("protocol", key=lambda names: names != run.trusted, kind="stable")
+    headers = {"protocol": "Protocol", "model": "Model", "against": "Against", "change": "Change (%)"}
+    headers |= {"lower": "Lower (%)", "upper": "Upper (%)", "splits": "Splits", "p_holm": "p (Holm)"}
+    frame = table[[*headers, "outcome"]].rename(columns=headers | {"outcome": "Finding"})
+    formats = dict.fromkeys(["Change (%)", "Lower (%)", "Upper (%)"], "+z,.1f") | {"p (Holm)": ".2g"}
+    note = "Change in the mean RMSE per fold, with its 95% interval. Below zero, the model has the smaller error."
+    return Table("comparisons", "Each model against the best and the plain network", frame, note, formats)
+
+
+def differences_section(run: Run) -> Section:
+    blocks: list[Block] = []
+    if len(run.results.comparisons):
+        rivals = dict.fromkeys(filter(None, [run.results.verdict.model, run.reference]))
+        changes = {against: run.compared(run.trusted, against).reindex(run.ranked) for against in rivals}
+        caption = (
+            f"Change in error on {run.described(run.trusted)}, with its 95% interval. "
+            "A filled marker is a clear difference; a hollow one may be luck."
+        )
+        figure = Figure("comparisons", caption, partial(draw_changes, changes, run.looks), list_inches(len(run.ranked)))
+        blocks = [Text(TESTING), figure, _comparison_table(run)]
+    return Section("Is the difference real?", blocks)

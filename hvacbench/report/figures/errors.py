@@ -1,0 +1,125 @@
+"""Predictions beside measurements, and where the errors fall."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from hvacbench.arrays import FloatArray
+from hvacbench.report.plotting import (
+    INK,
+    Look,
+    cloud,
+    day_numbers,
+    grid_shape,
+    label_panels,
+    legend_above,
+    panels,
+    short,
+    time_axis,
+)
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Canvas
+
+COLUMNS = 4
+TREND_BINS = 20
+FEWEST_IN_BIN = 8
+NAMED_LEVELS = 6
+
+
+def _limits(low: float, high: float) -> tuple[float, float]:
+    margin = 0.05 * (high - low) or 0.05 * abs(high) or 1
+    return low - margin, high + margin
+
+
+def _model_clouds(
+    canvas: "Canvas", x: FloatArray, values: pd.DataFrame, looks: Mapping[str, Look], limits: tuple[float, float]
+) -> list["Axes"]:
+    """A panel per column of `values`, all on one scale. Points beyond `limits` are counted in the panel."""
+    shape = grid_shape(values.shape[1], COLUMNS)
+    grid = panels(canvas, shape, values.shape[1], gaps=(0.16, 0.3))
+    for index, (axes, (model, column)) in enumerate(zip(grid, values.items(), strict=True)):
+        inside = column.between(*limits).to_numpy()
+        cloud(axes, x[inside], column.to_numpy()[inside], looks[model])
+        if not inside.all():
+            axes.text(0.04, 0.98, f"{(~inside).sum():,} off scale", transform=axes.transAxes, va="top", fontsize=7)
+        axes.set(title=short(model, 76 // shape[1]), xlim=_limits(x.min(), x.max()), ylim=limits)
+        axes.locator_params("x", nbins=3 if shape[1] > 2 else 5, integer=True)
+        if index % shape[1]:
+            axes.set_yticks([])
+        if index + shape[1] < len(grid):
+            axes.set_xticks([])
+    return grid
+
+
+def draw_agreement(
+    measured: FloatArray, predicted: pd.DataFrame, looks: Mapping[str, Look], target: str, canvas: "Canvas"
+) -> None:
+    """The scale reaches at most half the measured range beyond it, so that one wild prediction hides nothing."""
+    low, high = measured.min(), measured.max()
+    reach = (high - low) / 2
+    low, high = np.clip([predicted.min(axis=None), predicted.max(axis=None)], [low - reach, high], [low, high + reach])
+    limits = _limits(low, high)
+    for axes in _model_clouds(canvas, measured, predicted, looks, limits):
+        axes.plot(limits, limits, color=INK, linewidth=0.7)
+        axes.set_xlim(limits)
+    label_panels(canvas, f"Measured {target}", f"Predicted {target}")
+
+
+def draw_sample_errors(errors: pd.DataFrame, looks: Mapping[str, Look], up: str, canvas: "Canvas") -> None:
+    largest = errors.abs().max()
+    reach = min(largest.max(), 3 * largest.median())
+    for axes in _model_clouds(canvas, np.arange(1.0, len(errors) + 1), errors, looks, _limits(-reach, reach)):
+        axes.axhline(0, color=INK, linewidth=0.7)
+    label_panels(canvas, "Test sample", up)
+
+
+def draw_samples(
+    measured: FloatArray, predicted: pd.DataFrame, looks: Mapping[str, Look], target: str, canvas: "Canvas"
+) -> None:
+    (axes,) = panels(canvas, top=0.5 if predicted.shape[1] > 3 else 0.35)
+    samples, size = np.arange(1, len(measured) + 1), 6 if len(measured) <= 30 else 3.5
+    lines = axes.plot(samples, measured, ".-", color=INK, linewidth=0.9, markersize=size)
+    for model, values in predicted.items():
+        look = looks[model]
+        lines += axes.plot(samples, values, look.marker, color=look.colour, markersize=size, markerfacecolor="none")
+    axes.locator_params("x", integer=True)
+    axes.grid(axis="y")
+    label_panels(canvas, "Test sample", target)
+    legend_above(canvas, lines, ["Measured", *predicted.columns])
+
+
+def _residuals(axes: "Axes", against: pd.Series, residuals: FloatArray, look: Look) -> None:
+    """The residuals against a time, a number or a category, with their mean in bins of equal width."""
+    if pd.api.types.is_datetime64_any_dtype(against):
+        x = day_numbers(against)
+        time_axis(axes)
+    elif pd.api.types.is_numeric_dtype(against):
+        x = against.to_numpy(float)
+        axes.locator_params("x", nbins=3 if axes.get_position().width < 0.5 else 8)
+    else:
+        codes, levels = pd.factorize(against, sort=True)
+        x, named = codes.astype(float), levels if len(levels) <= NAMED_LEVELS else []
+        axes.set_xticks(range(len(named)), [short(level, max(18 // len(named), 3)) for level in named])
+    axes.axhline(0, color="#999999", linewidth=0.7)
+    cloud(axes, x, residuals, look)
+    bins = np.minimum((x - x.min()) / (np.ptp(x) or 1) * TREND_BINS, TREND_BINS - 1).astype(np.intp)
+    counts = np.bincount(bins)
+    enough = np.where(counts >= FEWEST_IN_BIN, counts, np.nan)
+    axes.plot(np.bincount(bins, x) / enough, np.bincount(bins, residuals) / enough, ".-", color=INK, lw=1, ms=2.5)
+
+
+def draw_residuals(against: pd.DataFrame, residuals: FloatArray, look: Look, up: str, canvas: "Canvas") -> None:
+    """A panel per column of `against`, whose headers are the axis labels."""
+    shape = grid_shape(against.shape[1], COLUMNS)
+    grid = panels(canvas, shape, against.shape[1], top=0.15, bottom=0.6, gaps=(0.16, 0.55))
+    for index, (axes, (name, column)) in enumerate(zip(grid, against.items(), strict=True)):
+        _residuals(axes, column, residuals, look)
+        axes.set_ylim(_limits(min(residuals.min(), 0), max(residuals.max(), 0)))
+        axes.set_xlabel(short(name, 92 // shape[1]), fontsize=8.5 if shape[1] < 3 else 7.5)
+        if index % shape[1]:
+            axes.set_yticks([])
+    label_panels(canvas, up=up)

@@ -1,0 +1,55 @@
+"""Which inputs matter, by fitted models and by grey relational grade."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from hvacbench.report.plotting import COLOURS, INK, Look, label_inches, legend_above, name_rows, panels, short
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Canvas
+
+LU_THRESHOLD = 0.6
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One way of measuring importance, applied to one model. `values` has a row per input and a column per fit."""
+
+    title: str
+    unit: str
+    model: str
+    look: Look
+    values: pd.DataFrame
+
+
+def draw_importance(measures: list[Measure], inputs: list[str], canvas: "Canvas") -> None:
+    names, places = [short(name) for name in inputs], np.arange(len(inputs))
+    grid = panels(canvas, (1, len(measures)), left=label_inches(names), gaps=(0.35, 0))
+    for axes, measure in zip(grid, measures, strict=True):
+        values = measure.values.loc[inputs]
+        axes.barh(places, values.mean(axis=1), height=0.62, color=measure.look.colour)
+        axes.plot(values.to_numpy().ravel(), places.repeat(values.shape[1]), ".", color=INK, markersize=3)
+        across = f"{measure.title} ({measure.unit})" if measure.unit else measure.title
+        name_rows(axes, names if axes is grid[0] else [""] * len(names), short(across, 34))
+        axes.locator_params("x", nbins=4)
+        axes.set_title(short(measure.model))
+
+
+def draw_grades(grades: Mapping[str, pd.DataFrame], canvas: "Canvas") -> None:
+    """A panel per normalisation. Its frame has grade, shuffled and shuffled_95, a row per input."""
+    names = [short(name) for name in next(iter(grades.values())).index]
+    places = np.arange(len(names))
+    grid = panels(canvas, (1, len(grades)), left=label_inches(names), top=0.55, gaps=(0.25, 0))
+    for axes, (normalisation, rows) in zip(grid, grades.items(), strict=True):
+        rule = axes.axvline(LU_THRESHOLD, color="#999999", linestyle=":", linewidth=1)
+        axes.hlines(places, rows["shuffled"], rows["shuffled_95"], color="#bbbbbb", linewidth=7)
+        (chance,) = axes.plot(rows["shuffled_95"], places, "|", color=INK, markersize=10, mew=1.2)
+        (grade,) = axes.plot(rows["grade"], places, "o", color=COLOURS[0], markersize=5.5)
+        name_rows(axes, names if axes is grid[0] else [""] * len(names), "Grey relational grade")
+        axes.locator_params("x", nbins=4)
+        axes.set(title=f"{normalisation} normalisation", xmargin=0.1)
+    legend_above(canvas, [grade, chance, rule], ["Grade", "Shuffled, 95th percentile", "0.6"])

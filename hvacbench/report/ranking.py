@@ -1,0 +1,138 @@
+"""Which inputs matter: the reports of `sensitivity` and `grey-relation`, and their part in a run's report."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from hvacbench.report.cells import SHORT_ROWS, frame_of, listed
+from hvacbench.report.document import Block, Document, Figure, Section, Table, Text
+from hvacbench.report.figures.inputs import Measure, draw_grades, draw_importance
+from hvacbench.report.plotting import Look, list_inches, with_unit
+
+if TYPE_CHECKING:
+    from hvacbench.experiment.grey import GreyRelation
+    from hvacbench.experiment.sensitivity import Sensitivity
+
+DRAWN_INPUTS = 30
+NAMED_INPUTS = 3
+SHUFFLING = (
+    "Rise in RMSE is what shuffling one input costs on held-out rows. Inputs that move together share their "
+    "importance unevenly, and no figure here shows cause."
+)
+WEIGHTS = (
+    "Weight share is the input's share of a network's connection weights (Garson's method; Zhu et al. 2022, Eq. 15). "
+    "It changes with the seed and tends toward equal shares, so trust the rise in RMSE where the two disagree."
+)
+CHANCE = (
+    "Lu et al. take a grade above 0.6 to matter, but pure noise usually passes that. Shuffled is the mean grade with "
+    "the target's rows in random order, and only a grade above its 95th percentile shows a relation. A grade rewards "
+    "moving in step, so an input that falls as the target rises scores low."
+)
+
+
+def _by_input(fits: pd.DataFrame, column: str) -> pd.DataFrame:
+    return fits.pivot(index="input", columns="repeat", values=column)
+
+
+def shuffling_measure(fits: pd.DataFrame, model: str, look: Look, unit: str) -> Measure:
+    return Measure("Rise in RMSE", unit, model, look, _by_input(fits, "permutation"))
+
+
+def weight_measure(fits: pd.DataFrame, model: str, look: Look) -> Measure:
+    return Measure("Weight share", "%", model, look, 100 * _by_input(fits, "garson"))
+
+
+def _ranked(measure: Measure) -> list[str]:
+    return list(measure.values.mean(axis=1).sort_values(ascending=False).index)
+
+
+def _first_of(inputs: int) -> str:
+    return f" The first {DRAWN_INPUTS} of {inputs} inputs." if inputs > DRAWN_INPUTS else ""
+
+
+def importance_blocks(measures: list[Measure], in_terminal: bool) -> list[Block]:
+    """The shuffling measure comes first and sets the order; a network's weight shares may follow."""
+    inputs, fits = _ranked(measures[0]), measures[0].values.shape[1]
+    columns = [("Input", inputs)]
+    for measure in measures:
+        values = measure.values.loc[inputs]
+        columns.append((with_unit(measure.title, measure.unit), values.mean(axis=1)))
+        columns += [(f"SD of {measure.title[0].lower()}{measure.title[1:]}", values.std(axis=1))] * (fits > 1)
+    whose = "; ".join(f"{measure.title}: {measure.model}" for measure in measures)
+    note = f"{whose}. " + (f"Mean and standard deviation over {fits} fits." if fits > 1 else "One fit.")
+    caption = f"Importance of each input. Bars are means and dots are single fits.{_first_of(len(inputs))}"
+    drawn = inputs[:DRAWN_INPUTS]
+    return [
+        Text(" ".join([SHUFFLING, WEIGHTS][: len(measures)])),
+        Figure("importance", caption, partial(draw_importance, measures, drawn), list_inches(len(drawn))),
+        Table("importance", "Importance of each input", frame_of(columns), note, in_terminal=in_terminal),
+    ]
+
+
+def sensitivity_document(found: "Sensitivity") -> Document:
+    measures = [shuffling_measure(found.fits, found.model, Look(), found.unit)]
+    findings = [f"Shuffling costs {found.model} most for {listed(_ranked(measures[0])[:NAMED_INPUTS])}, in that order."]
+    if found.fits["garson"].notna().any():
+        measures.append(weight_measure(found.fits, found.model, Look()))
+        leaders = measures[1].values.dropna(axis=1).idxmax()
+        first = _ranked(measures[1])[0]
+        findings.append(
+            f"By the network's weights (Zhu et al. 2022, Eq. 15), {first} has the largest share on average, "
+            f"and comes first in {(leaders == first).sum()} of {len(leaders)} fits."
+        )
+    else:
+        findings.append("It is not a single network, so it has no weight shares (Zhu et al. 2022, Eq. 15).")
+    blocks = [Text(" ".join(findings), "lead"), Text(found.method, "lead"), *importance_blocks(measures, True)]
+    return Document(f"{found.name}: what drives {found.target}", [Section("Sensitivity", blocks)], found.simulated)
+
+
+def _grade_table(name: str, title: str, grades: pd.DataFrame, keys: list[str], in_terminal: bool) -> Table:
+    above = np.where(grades["grade"] > grades["shuffled_95"], "yes", "no")
+    figures = {"Grade": grades["grade"], "Shuffled": grades["shuffled"], "95th percentile": grades["shuffled_95"]}
+    columns = [(key.capitalize(), grades[key]) for key in keys]
+    columns += [*figures.items(), ("Above chance", np.where(grades["grade"].isna(), "", above))]
+    return Table(name, title, frame_of(columns), formats=dict.fromkeys(figures, ".3f"), in_terminal=in_terminal)
+
+
+def grey_blocks(grades: pd.DataFrame, normalisation: str, terminal_rows: int) -> list[Block]:
+    """Grades over all rows under each normalisation there is, then within each group under the chosen one."""
+    chosen = grades[grades["normalisation"] == normalisation]
+    inputs = list(chosen[chosen["group"].isna()].sort_values("grade", ascending=False)["input"])
+    overall = grades[grades["group"].isna()].set_index(["normalisation", "input"])
+    methods = list(dict.fromkeys([normalisation, *grades["normalisation"]]))
+    overall = overall.loc[[(method, name) for method in methods for name in inputs]].reset_index()
+    drawn = {
+        method: rows.set_index("input").head(DRAWN_INPUTS)
+        for method, rows in overall.groupby("normalisation", sort=False)
+        if rows["grade"].notna().any()
+    }
+    caption = "Grey relational grades. The grey band runs from the shuffled mean to its 95th percentile."
+    inches = list_inches(min(len(inputs), DRAWN_INPUTS) + 1)
+    blocks: list[Block] = [Text(CHANCE)]
+    if drawn:
+        blocks.append(Figure("grey-grades", caption + _first_of(len(inputs)), partial(draw_grades, drawn), inches))
+    keys = ["normalisation", "input"] if len(methods) > 1 else ["input"]
+    how = "" if len(methods) > 1 else f", {normalisation} normalisation"
+    title = f"Grey relational grades{how} (as Lu et al., Table 1)"
+    blocks.append(_grade_table("grey-grades", title, overall, keys, len(overall) <= terminal_rows))
+    if len(groups := chosen.dropna(subset="group")):
+        title = f"Grades within each group, {normalisation} normalisation"
+        blocks.append(_grade_table("grey-groups", title, groups, ["group", "input"], len(groups) <= SHORT_ROWS))
+    return blocks
+
+
+def grey_document(found: "GreyRelation") -> Document:
+    table = found.table
+    overall = table[table["group"].isna() & (table["normalisation"] == found.normalisation)]
+    overall = overall.sort_values("grade", ascending=False)
+    related, first = list(overall.loc[overall["grade"] > overall["shuffled_95"], "input"]), overall.iloc[0]
+    finding = (
+        f"With {found.normalisation} normalisation and resolution {found.resolution:g}, {first['input']} has the "
+        f"highest grade ({first['grade']:.3f}). "
+    ) + (f"Above what shuffled rows would earn: {listed(related)}." if related else "No grade is above chance.")
+    blocks = [Text(finding, "lead"), *(Text(note, "warning") for note in found.notes)]
+    blocks_of_grades = grey_blocks(table, found.normalisation, terminal_rows=len(table))
+    sections = [Section("Grey relation", [*blocks, *blocks_of_grades])]
+    return Document(f"{found.name}: what moves with {found.target}", sections, found.simulated)
