@@ -1,0 +1,91 @@
+"""What the built-in regressors share.
+
+A regressor is a dataclass of settings (see `settings`) with a `_learn` method. That returns a predictor: a frozen
+dataclass of numbers, text and numeric arrays, which is all that prediction needs and all that is saved.
+"""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import ThreadpoolController
+
+from hvacbench.arrays import FloatArray
+from hvacbench.models.settings import checked_settings
+
+BLOCK_CELLS = 2**17  # A megabyte of working values, which stays in the processor's cache.
+
+
+class Predictor(Protocol):
+    def predict(self, x: FloatArray) -> FloatArray: ...
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """Threaded linear algebra rounds differently for each thread count, and is slower at these sizes."""
+    return _thread_pools().limit(limits=1)
+
+
+def in_blocks(predict: Callable[[FloatArray], FloatArray], x: FloatArray, inputs: int, width: int) -> FloatArray:
+    """Predict a few rows at a time, where each row needs `width` working values."""
+    if x.ndim != 2 or x.shape[1] != inputs:
+        raise ValueError(f"the model takes {inputs} inputs per row, not an array of shape {x.shape}")
+    predicted, step = np.empty(len(x)), max(BLOCK_CELLS // max(width, inputs), 1)
+    with one_thread():
+        for first in range(0, len(x), step):
+            predicted[first : first + step] = predict(np.array(x[first : first + step], dtype=float, order="C"))
+    return predicted
+
+
+def require_shapes(owner: object, **shapes: tuple[int, ...]) -> None:
+    """For a predictor's __post_init__: each named field holds finite numbers in the given shape; () is one number."""
+    for name, shape in shapes.items():
+        value = getattr(owner, name)
+        numeric = isinstance(value, np.ndarray if shape else int | float) and np.asarray(value).dtype.kind in "fiu"
+        if not numeric or np.shape(value) != shape or not np.isfinite(value).all():
+            raise ValueError(f"{type(owner).__name__}.{name} should hold finite numbers in the shape {shape}")
+
+
+class Regressor(RegressorMixin, BaseEstimator):
+    """After `fit`, `predictor_` is the fitted model and `notes_` says how the work was bounded, if it was."""
+
+    predictor_: Any
+    notes_: tuple[str, ...]
+
+    def checked(self) -> Self:
+        """An unfitted copy with validated settings. Raises InputError, which starts with the setting's name."""
+        return type(self)(**checked_settings(type(self), self.get_params(deep=False)))
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        learner = self.checked()
+        x, target = validate_data(self, X, y, dtype=np.float64, order="C", y_numeric=True)
+        learner.notes_ = ()
+        with one_thread():
+            learner.predictor_ = learner._learn(x, target.astype(float))
+        vars(self).update({name: value for name, value in vars(learner).items() if name.endswith("_")})
+        return self
+
+    def predict(self, X: ArrayLike) -> FloatArray:
+        check_is_fitted(self, "predictor_")
+        return self.predictor_.predict(validate_data(self, X, dtype=np.float64, reset=False))
+
+    def _learn(self, x: FloatArray, y: FloatArray) -> Predictor:
+        """Runs on the checked copy. Attributes that it sets, if they end in _, pass to the fitted model."""
+        raise NotImplementedError
+
+    def _sample(self, x: FloatArray, y: FloatArray, most: int, seed: int, note: str) -> tuple[FloatArray, FloatArray]:
+        """At most `most` of the rows, in their order. Adds the note if any were left out."""
+        if len(y) <= most:
+            return x, y
+        self.notes_ += (note,)
+        rows = np.sort(np.random.default_rng(seed).choice(len(y), most, replace=False))
+        return x[rows], y[rows]

@@ -1,0 +1,107 @@
+"""Fitted regression trees as plain arrays, with a compiled walk."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from hvacbench.arrays import FloatArray, IntArray
+from hvacbench.compiled import compiled
+from hvacbench.models.base import in_blocks, require_shapes
+
+LEAF = -1
+
+
+class Tree(NamedTuple):
+    """One tree's nodes, numbered from its root at 0. `feature` is LEAF at a leaf."""
+
+    feature: IntArray
+    threshold: FloatArray
+    left: IntArray
+    right: IntArray
+    value: FloatArray
+
+
+def _double_thresholds(thresholds: FloatArray) -> FloatArray:
+    """scikit-learn's trees round inputs to float32. These limits send each unrounded input the same way."""
+    below = thresholds.astype(np.float32)
+    below = np.where(below > thresholds, np.nextafter(below, np.float32(-np.inf)), below)
+    middle = (below.astype(float) + np.nextafter(below, np.float32(np.inf))) / 2
+    return np.where(middle.astype(np.float32) == below, middle, np.nextafter(middle, -np.inf))
+
+
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """offset + the sum of one leaf per tree.
+
+    At a split, `number` is the threshold: a row goes to children[node, 0] if its input `feature` is at most that,
+    and else to children[node, 1]. At a leaf, `feature` is LEAF and `number` is the value.
+    """
+
+    inputs: int
+    roots: IntArray
+    feature: IntArray
+    number: FloatArray
+    children: IntArray
+    offset: float = 0.0
+
+    def __post_init__(self) -> None:
+        nodes, trees = np.size(self.feature), np.size(self.roots)
+        require_shapes(self, roots=(trees,), feature=(nodes,), number=(nodes,), children=(nodes, 2))
+        require_shapes(self, inputs=(), offset=())
+        if self.number.dtype != float or any(a.dtype != np.int32 for a in (self.roots, self.feature, self.children)):
+            raise ValueError("a forest's indices should be int32 and its numbers float64")
+        splits = np.flatnonzero(self.feature != LEAF)
+        children = self.children[splits]
+        if not (
+            np.all((self.roots >= 0) & (self.roots < nodes))
+            and np.all((self.feature >= LEAF) & (self.feature < self.inputs))
+            and np.all((children > splits[:, None]) & (children < nodes))  # Always onward, so every walk ends.
+        ):
+            raise ValueError("a forest's nodes should point to its inputs and to later nodes")
+
+    @classmethod
+    def summing(cls, trees: Iterable[Tree], inputs: int, offset: float = 0.0) -> Self:
+        trees = list(trees)
+        sizes = [len(tree.feature) for tree in trees]
+        roots = np.cumsum([0, *sizes[:-1]]).astype(np.int32)
+        feature, threshold, left, right, value = map(np.concatenate, zip(*trees, strict=True))
+        children = (np.column_stack([left, right]) + np.repeat(roots, sizes)[:, None]).astype(np.int32)
+        number = np.where(feature == LEAF, value, threshold)
+        return cls(inputs, roots, feature.astype(np.int32), number, children, offset)
+
+    @classmethod
+    def averaging(cls, estimators: list[Any]) -> Self:
+        """The mean of fitted scikit-learn trees, such as a random forest's or extra trees' `estimators_`."""
+        trees = (
+            Tree(
+                np.where(nodes.children_left < 0, LEAF, nodes.feature),
+                _double_thresholds(nodes.threshold),
+                nodes.children_left,
+                nodes.children_right,
+                nodes.value[:, 0, 0] / len(estimators),
+            )
+            for nodes in (estimator.tree_ for estimator in estimators)
+        )
+        return cls.summing(trees, int(estimators[0].n_features_in_))
+
+    def predict(self, x: FloatArray) -> FloatArray:
+        def predict_block(block: FloatArray) -> FloatArray:
+            sums = np.full(len(block), float(self.offset))
+            _add_leaves(self.roots, self.feature, self.number, self.children, block, sums)
+            return sums
+
+        return in_blocks(predict_block, x, self.inputs, 1)
+
+
+@compiled
+def _add_leaves(
+    roots: IntArray, feature: IntArray, number: FloatArray, children: IntArray, x: FloatArray, sums: FloatArray
+) -> None:
+    for tree in range(roots.shape[0]):
+        for row in range(x.shape[0]):
+            node = roots[tree]
+            while feature[node] != LEAF:
+                node = children[node, np.int64(x[row, feature[node]] > number[node])]
+            sums[row] += number[node]

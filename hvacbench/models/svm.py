@@ -1,0 +1,59 @@
+"""Support vector regression as Zhu et al. 2022 use it: libsvm's defaults, on inputs and a target scaled to [-1, 1]."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.svm import SVR
+
+from hvacbench.arrays import FloatArray
+from hvacbench.models.base import Regressor, in_blocks, require_shapes
+from hvacbench.models.scaling import Scaling, scaled_columns
+from hvacbench.models.settings import Count, NonNegative, Positive, RandomState, seeds
+
+
+@dataclass(frozen=True, eq=False)
+class SupportVectors:
+    """The scaled target is intercept + sum(coefficients * exp(-gamma |scaled inputs - vectors|^2))."""
+
+    input_scaling: Scaling
+    target_scaling: Scaling
+    vectors: FloatArray
+    coefficients: FloatArray
+    intercept: float
+    gamma: float
+
+    def __post_init__(self) -> None:
+        count, inputs = np.size(self.coefficients), scaled_columns(self.input_scaling, self.target_scaling)
+        require_shapes(self, vectors=(count, inputs), coefficients=(count,), intercept=(), gamma=())
+
+    def predict(self, x: FloatArray) -> FloatArray:
+        # -|a - b|^2 = 2 a.b - |a|^2 - |b|^2, so one matrix product gives every exponent.
+        ones = np.ones(len(self.vectors))
+        terms = self.gamma * np.vstack([2 * self.vectors.T, -ones, -np.square(self.vectors).sum(axis=1)])
+
+        def predict_block(block: FloatArray) -> FloatArray:
+            scaled = self.input_scaling.apply(block)
+            exponents = np.column_stack([scaled, np.square(scaled).sum(axis=1), np.ones(len(block))]) @ terms
+            return self.target_scaling.undo(np.exp(exponents, out=exponents) @ self.coefficients + self.intercept)
+
+        return in_blocks(predict_block, x, self.vectors.shape[1], len(self.vectors))
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SupportVectorMachine(Regressor):
+    """Epsilon-SVR with a radial kernel. `gamma` defaults to 1 / inputs, and `epsilon` is on the scaled target."""
+
+    C: Positive = 1.0
+    gamma: Positive | None = None
+    epsilon: NonNegative = 0.1
+    max_rows: Count = 10_000
+    random_state: RandomState = 0
+
+    def _learn(self, x: FloatArray, y: FloatArray) -> SupportVectors:
+        inputs, target = Scaling.onto(x), Scaling.onto(y)
+        note = f"svm: trained on a seeded random sample of {self.max_rows:,} rows, because kernel SVM is quadratic."
+        x, y = self._sample(x, y, self.max_rows, *seeds(self.random_state, 1), note=note)
+        gamma = self.gamma or 1 / max(int(np.count_nonzero(inputs.unit)), 1)
+        fitted = SVR(C=self.C, gamma=gamma, epsilon=self.epsilon).fit(inputs.apply(x), target.apply(y))
+        intercept = float(fitted.intercept_[0])
+        return SupportVectors(inputs, target, fitted.support_vectors_, fitted.dual_coef_[0], intercept, gamma)

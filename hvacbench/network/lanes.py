@@ -1,0 +1,160 @@
+"""Short vectors of float32 for compiled code, so that a kernel's arithmetic stays in the processor's registers.
+
+The compiler cannot vectorise across rows when the loop over inputs has an unknown length. With these vectors one
+compiled kernel serves any number of inputs, on any processor, and sums in a fixed order. `+`, `-`, `*` and `abs`
+work on them, and a plain number stands for a vector filled with it. Indices are not checked.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from hvacbench.arrays import FloatArray
+
+CACHE_LINE = 64  # Bytes.
+
+# A minimax fit of tanh z = z P(z^2) / Q(z^2), highest power first. Beyond the limit the function is held flat.
+_TANH_LIMIT = 7.0
+_TANH_P = (3.929924738e-06, 0.002276970401, 0.1230216217, 0.9999956865)
+_TANH_Q = (0.0001423488284, 0.02107209352, 0.4563401039, 1.0)
+
+
+def aligned_zeros(*shape: int) -> FloatArray:
+    """A float32 array that starts on a cache line, since a load that straddles two lines costs double."""
+    size = math.prod(shape)
+    spare = np.zeros(size + CACHE_LINE // 4, np.float32)
+    start = -spare.ctypes.data % CACHE_LINE // 4
+    return spare[start : start + size].reshape(shape)
+
+
+class Lanes(types.Type):
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self.llvm = ir.VectorType(ir.FloatType(), width)
+        super().__init__(f"Lanes{width}")
+
+
+register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm))
+
+
+def _widest(*kinds: Any) -> Any:
+    return next((kind for kind in kinds if isinstance(kind, Lanes)), None)
+
+
+def _shuffled(builder: Any, vector: Any, places: range | list[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(places))(list(places)))
+
+
+def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
+    if isinstance(kind, Lanes):
+        return value
+    number = context.cast(builder, value, kind, types.float32)
+    return _shuffled(builder, builder.insert_element(lanes.llvm(None), number, ir.IntType(32)(0)), [0] * lanes.width)
+
+
+def _elementwise(operation: Callable[..., Any]) -> Callable[..., Any]:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pairs = zip(values, signature.args, strict=True)
+        return operation(builder, *(_spread(context, builder, *pair, signature.return_type) for pair in pairs))
+
+    return generate
+
+
+def _call(builder: Any, name: str, *vectors: Any) -> Any:
+    kind = vectors[0].type
+    shape = ir.FunctionType(kind, [kind] * len(vectors))
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.v{kind.count}f32"), vectors)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any, lanes: Lanes) -> Any:
+    kind, index_kinds = signature.args[:2]
+    index = zip(cgutils.unpack_tuple(builder, values[1]), index_kinds, strict=True)
+    places = [context.cast(builder, *pair, types.intp) for pair in index]
+    array = context.make_array(kind)(context, builder, values[0])
+    return builder.bitcast(cgutils.get_item_pointer(context, builder, kind, array, places), lanes.llvm.as_pointer())
+
+
+for _operator, _name in {operator.add: "fadd", operator.sub: "fsub", operator.mul: "fmul"}.items():
+    type_callable(_operator)(lambda _: lambda left, right: _widest(left, right))
+    for _pair in [(Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)]:
+        lower_builtin(_operator, *_pair)(_elementwise(getattr(ir.IRBuilder, _name)))
+type_callable(abs)(lambda _: lambda vector: _widest(vector))
+lower_builtin(abs, Lanes)(_elementwise(lambda builder, vector: _call(builder, "fabs", vector)))
+
+
+@intrinsic(prefer_literal=True)
+def filled(_: Any, number: Any, width: Any) -> Any:
+    """`width` copies of a number. The width must be a constant."""
+    if not isinstance(width, types.IntegerLiteral):
+        return None
+    lanes = Lanes(width.literal_value)
+    return lanes(number, width), lambda context, builder, _, values: _spread(context, builder, values[0], number, lanes)
+
+
+@intrinsic(prefer_literal=True)
+def load(_: Any, array: Any, index: Any, width: Any) -> Any:
+    """`width` neighbours of a contiguous float32 array, from the tuple `index` on."""
+    if not isinstance(width, types.IntegerLiteral):
+        return None
+    lanes = Lanes(width.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature, values, lanes), align=4, typ=lanes.llvm)
+
+    return lanes(array, index, width), generate
+
+
+@intrinsic
+def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature, values, vector), align=4)
+
+    return types.void(array, index, vector), generate
+
+
+@intrinsic
+def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c, in one instruction where the processor has it."""
+    return _widest(a, b, c)(a, b, c), _elementwise(lambda builder, *vectors: _call(builder, "fmuladd", *vectors))
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of a vector's lanes, by halves."""
+
+    def generate(_: Any, builder: Any, signature: Any, values: Any) -> Any:
+        rest = values[0]
+        while half := rest.type.count // 2:
+            rest = builder.fadd(_shuffled(builder, rest, range(half)), _shuffled(builder, rest, range(half, 2 * half)))
+        return builder.extract_element(rest, ir.IntType(32)(0))
+
+    return types.float32(vector), generate
+
+
+def _tanh(builder: Any, z: Any) -> Any:
+    def constant(number: float) -> Any:
+        return z.type([number] * z.type.count)
+
+    def polynomial(coefficients: tuple[float, ...], at: Any) -> Any:
+        value = constant(coefficients[0])
+        for coefficient in coefficients[1:]:
+            value = _call(builder, "fmuladd", value, at, constant(coefficient))
+        return value
+
+    for inside, limit in [("<", constant(_TANH_LIMIT)), (">", constant(-_TANH_LIMIT))]:
+        z = builder.select(builder.fcmp_ordered(inside, z, limit), z, limit)
+    square = builder.fmul(z, z)
+    return builder.fdiv(builder.fmul(z, polynomial(_TANH_P, square)), polynomial(_TANH_Q, square))
+
+
+@intrinsic
+def tanh(_: Any, vector: Any) -> Any:
+    """tanh of each lane, to within 2e-6."""
+    return vector(vector), _elementwise(_tanh)
