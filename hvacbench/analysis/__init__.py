@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: metrics, splits, significance tests, importance and grey relation."""

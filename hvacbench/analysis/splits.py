@@ -1,0 +1,52 @@
+"""Ways to divide rows. Each function gives every row a fold number."""
+
+import numpy as np
+
+from hvacbench.arrays import FloatArray, IntArray
+
+NEAR_COPY_CORRELATION = 0.5
+FORGOTTEN_CORRELATION = 0.1
+PROBE_ROWS = 4000
+
+
+def shuffled_folds(rows: int, folds: int, rng: np.random.Generator) -> IntArray:
+    """Folds of equal size, to within one row, drawn at random."""
+    return rng.permutation(np.arange(rows, dtype=np.int32) % folds)
+
+
+def contiguous_folds(units: IntArray, folds: int) -> IntArray:
+    """Runs of consecutive units, of about equal rows. A unit (0, 1, ...: a time stamp or a group) is never divided.
+
+    There must be at least as many units as folds.
+    """
+    ends = np.cumsum(np.bincount(units))
+    starts = [0]
+    for fold in range(1, folds):
+        even = int(np.argmin(np.abs(ends - fold * len(units) / folds))) + 1
+        starts.append(min(max(even, starts[-1] + 1), len(ends) - (folds - fold)))
+    return (np.searchsorted(starts, np.arange(len(ends)), side="right").astype(np.int32) - 1)[units]
+
+
+def neighbour_correlation(columns: FloatArray) -> float:
+    """The mean correlation between one row and the next, over the columns that vary."""
+    first = np.arange(0, len(columns) - 1, max(len(columns) // PROBE_ROWS, 1))
+    here, after = columns[first], columns[first + 1]
+    varies = (np.ptp(here, axis=0) > 0) & (np.ptp(after, axis=0) > 0)
+    correlations = [np.corrcoef(here[:, column], after[:, column])[0, 1] for column in np.flatnonzero(varies)]
+    return float(np.mean(correlations)) if correlations else 0.0
+
+
+def drift_memory(x: FloatArray, y: FloatArray, rows: IntArray) -> int:
+    """How many of `rows`, taken in order, it takes for what a straight line cannot explain to be forgotten.
+
+    Within this distance, a model can copy the level of neighbouring rows in place of learning from its inputs.
+    """
+    stride = max(len(rows) // PROBE_ROWS, 1)
+    x, y = x[rows[::stride]], y[rows[::stride]]
+    x, y = x - x.mean(axis=0), y - y.mean()
+    residuals = y - x @ np.linalg.lstsq(x, y)[0]
+    if residuals @ residuals <= 1e-12 * (y @ y):
+        return 0
+    covariance = np.fft.irfft(np.abs(np.fft.rfft(residuals, 2 * len(y))) ** 2)[1 : len(y)]
+    threshold = max(FORGOTTEN_CORRELATION, 2 / np.sqrt(len(y))) * (residuals @ residuals)
+    return int(np.argmax(covariance < threshold)) * stride
