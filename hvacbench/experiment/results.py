@@ -1,9 +1,23 @@
-"""What an experiment measured. A run folder stores exactly this; scores and the verdict are derived from it."""
+"""What an experiment measured. A run folder stores exactly this; the scores and the verdict are derived from it."""
 
+import json
+import os
 from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
+
+from hvacbench.errors import InputError
+from hvacbench.experiment import scoring
+from hvacbench.experiment.folder import finish_publishing
+from hvacbench.experiment.verdict import Verdict, compare_models, reach_verdict
+
+FORMAT = 1
+_FILES = {"predictions": "predictions.parquet"} | {
+    name: f"record/{name}.parquet" for name in ("data", "fits", "curves", "importance", "grey")
+}
 
 
 @dataclass(frozen=True)
@@ -11,9 +25,88 @@ class Results:
     """The outcome of `hvacbench.run`, as data frames in the target's own units."""
 
     manifest: dict[str, Any]
+    """name, source, simulated, target, inputs, time, group, units, metrics, models (label, name, settings), reference,
+    protocols (name -> description, fixed), notes, account, findings, config, seed, versions and data_hash."""
     data: pd.DataFrame
+    """The table that the models saw. `row` in `predictions` is a position in it."""
     predictions: pd.DataFrame
+    """model, protocol, repeat, fold, row, observed, predicted. A model that failed on any split has no rows."""
     fits: pd.DataFrame
+    """model, protocol, repeat, fold, train_rows, test_rows, seconds, error (empty unless the fit failed)."""
     curves: pd.DataFrame
+    """model, repeat, kind, step, value, from the hold-out fits. `kind` is evolution, training, validation or hidden;
+    for hidden, `step` is the number of hidden units and `value` their mean relative error in percent."""
     importance: pd.DataFrame
+    """model, repeat, input, garson (Eq. 15, summing to 1; networks only), permutation (rise in held-out RMSE)."""
     grey: pd.DataFrame
+    """See `grey.grey_table`."""
+    trained: int = 0
+    """How many fits this call trained; the rest were reused."""
+
+    @cached_property
+    def failures(self) -> dict[str, str]:
+        """Each failed model, with its first error."""
+        failed = self.fits[self.fits["error"] != ""].drop_duplicates("model")
+        return dict(zip(failed["model"], failed["error"], strict=True))
+
+    @cached_property
+    def all_folds(self) -> pd.DataFrame:
+        """`folds`, with every metric."""
+        return scoring.fold_scores(self.predictions, self.fits)
+
+    @cached_property
+    def all_scores(self) -> pd.DataFrame:
+        """`scores`, with every metric."""
+        return scoring.pooled_scores(self.predictions, self.fits)
+
+    @property
+    def folds(self) -> pd.DataFrame:
+        """model, protocol, repeat, fold, the config's metrics, train_rows, test_rows, seconds."""
+        return scoring.with_metrics(self.all_folds, self.manifest["metrics"])
+
+    @property
+    def scores(self) -> pd.DataFrame:
+        """model, protocol, the config's metrics, seconds (per fit), status (ok or failed).
+
+        Each metric is pooled over a repeat's folds, then averaged over repeats. A failed model has NaN.
+        """
+        return scoring.with_metrics(self.all_scores, self.manifest["metrics"])
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """See `verdict.compare_models`."""
+        return compare_models(self.all_scores, self.all_folds, self.manifest)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return reach_verdict(self.all_scores, self.comparisons, self.predictions, self.manifest)
+
+    def save(self, folder: Path) -> None:
+        """Write the record into a fresh folder."""
+        (folder / "record").mkdir(parents=True, exist_ok=True)
+        for name, file in _FILES.items():
+            getattr(self, name).to_parquet(folder / file, index=False)
+        manifest = json.dumps(self.manifest, indent=2, ensure_ascii=False, default=repr)
+        (folder / "manifest.json").write_text(manifest + "\n", encoding="utf-8")
+
+
+def load_results(folder: str | os.PathLike[str]) -> Results:
+    """Open a run folder."""
+    folder = Path(folder)
+    finish_publishing(folder)
+    if not (folder / "manifest.json").is_file():
+        raise InputError(f"{folder}: no manifest.json here. Give a folder that `hvacbench run` wrote.")
+    try:
+        manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
+        if manifest["format"] > FORMAT:
+            raise InputError(
+                f"{folder}: written by a newer hvacbench (format {manifest['format']}). Upgrade to open it."
+            )
+        results = Results(manifest, **{name: pd.read_parquet(folder / file) for name, file in _FILES.items()})
+        _ = results.verdict  # Touches every part that a report relies on.
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        cause = f"{type(error).__name__}: {error}".splitlines()[0][:200]
+        raise InputError(f"{folder}: this run folder is damaged ({cause}). Repeat `hvacbench run`.") from error
+    return results

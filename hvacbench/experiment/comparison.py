@@ -1,0 +1,204 @@
+"""The experiment: every model on every split, gathered into Results."""
+
+import os
+import platform
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hvacbench.config import Config, ConfigSource, load_config
+from hvacbench.errors import InputError
+from hvacbench.experiment.cache import FitCache, data_hash, versions
+from hvacbench.experiment.design import Plan, plan_experiment
+from hvacbench.experiment.fitting import Contender, Job, Outcome, OwnModel, Sample
+from hvacbench.experiment.grey import grey_table
+from hvacbench.experiment.protocols import PROTOCOLS
+from hvacbench.experiment.results import FORMAT, Results
+from hvacbench.experiment.workers import Backend, LocalCores
+
+Progress = Callable[[int, int], None]
+Finished = Sequence[tuple[Job, Outcome]]
+
+
+def _complete(
+    sample: Sample, jobs: Sequence[Job], backend: Backend, cache: FitCache, progress: Progress | None
+) -> tuple[Finished, int]:
+    """Every job with its outcome, and how many of them had to be trained."""
+    outcomes = {position: outcome for position, job in enumerate(jobs) if (outcome := cache.get(job))}
+    waiting = [position for position in range(len(jobs)) if position not in outcomes]
+    if waiting:
+        if progress:
+            progress(len(outcomes), len(jobs))
+        for place, outcome in backend(sample, [jobs[position] for position in waiting]):
+            outcomes[waiting[place]] = outcome
+            cache.put(jobs[waiting[place]], outcome)
+            if progress:
+                progress(len(outcomes), len(jobs))
+    return [(job, outcomes[position]) for position, job in enumerate(jobs)], len(waiting)
+
+
+def _place(job: Job) -> dict[str, Any]:
+    return {
+        "model": job.model.label,
+        "protocol": job.split.protocol,
+        "repeat": job.split.repeat,
+        "fold": job.split.fold,
+    }
+
+
+def _predictions(finished: Finished, sample: Sample) -> pd.DataFrame:
+    places = pd.DataFrame([_place(job) for job, _ in finished], columns=["model", "protocol", "repeat", "fold"])
+    places = places.astype({"model": pd.CategoricalDtype(places["model"].unique()), "repeat": "int16", "fold": "int16"})
+    places["protocol"] = pd.Categorical(places["protocol"], PROTOCOLS).remove_unused_categories()
+    table = places.loc[places.index.repeat([len(outcome.predicted) for _, outcome in finished])].reset_index(drop=True)
+    table["row"] = np.concatenate([np.empty(0, np.int32), *(job.split.test.astype(np.int32) for job, _ in finished)])
+    table["observed"] = sample.y[table["row"]]
+    table["predicted"] = np.concatenate([np.empty(0), *(outcome.predicted for _, outcome in finished)])
+    return table
+
+
+def _fits(finished: Finished) -> pd.DataFrame:
+    return pd.DataFrame(
+        [
+            _place(job)
+            | {"train_rows": len(job.split.train), "test_rows": len(job.split.test)}
+            | {"seconds": outcome.seconds, "error": outcome.error}
+            for job, outcome in finished
+        ]
+    )
+
+
+def _curves(finished: Finished) -> pd.DataFrame:
+    points = [
+        (job.model.label, job.split.repeat, kind, step, value)
+        for job, outcome in finished
+        for kind, curve in outcome.curves.items()
+        for step, value in curve
+    ]
+    return pd.DataFrame(points, columns=["model", "repeat", "kind", "step", "value"])
+
+
+def _importance(finished: Finished, inputs: Sequence[str]) -> pd.DataFrame:
+    values = [
+        (job.model.label, job.split.repeat, name, garson, permutation)
+        for job, outcome in finished
+        if outcome.importance
+        for name, garson, permutation in zip(
+            inputs,
+            outcome.importance.get("garson", [np.nan] * len(inputs)),
+            outcome.importance["permutation"],
+            strict=True,
+        )
+    ]
+    return pd.DataFrame(values, columns=["model", "repeat", "input", "garson", "permutation"])
+
+
+def _reference(config: Config, models: Sequence[Contender]) -> str | None:
+    """The plain network that the papers measure their gains against."""
+    plain = [model.label for name in ("ann", "bp") for model in models if model.name == name]
+    return config.reference or ("ann" if "ann" in plain else next(iter(plain), None))
+
+
+def _manifest(config: Config, plan: Plan, models: Sequence[Contender], finished: Finished) -> dict[str, Any]:
+    dataset = plan.dataset
+    notes = [*plan.notes, *(note for _, outcome in finished for note in outcome.notes)]
+    return {
+        "format": FORMAT,
+        "name": config.name,
+        "source": dataset.source,
+        "simulated": dataset.settings.simulated,
+        "target": dataset.settings.target,
+        "inputs": list(dataset.coding.inputs),
+        "time": None if dataset.time is None else dataset.time.name,
+        "group": None if dataset.groups is None else dataset.groups.name,
+        "units": dataset.units,
+        "metrics": list(config.metrics),
+        "models": [
+            {"label": model.label, "name": model.name, "settings": _settings(model.build())} for model in models
+        ],
+        "reference": _reference(config, models),
+        "protocols": {name: {"description": s.description, "fixed": s.fixed} for name, s in plan.schemes.items()},
+        "notes": list(dict.fromkeys(notes)),
+        "account": asdict(dataset.account),
+        "findings": [asdict(finding) for finding in dataset.findings],
+        "config": config.resolved(),
+        "seed": config.validation.seed,
+        "versions": versions() | {"python": platform.python_version()},
+    }
+
+
+def _settings(regressor: Any) -> dict[str, Any]:
+    settings = regressor.get_params(deep=False) if hasattr(regressor, "get_params") else {}
+    return {
+        key: value if isinstance(value, int | float | str | None) else repr(value) for key, value in settings.items()
+    }
+
+
+def run_plan(
+    config: Config,
+    plan: Plan,
+    models: Sequence[Contender],
+    backend: Backend,
+    cache: Path | None = None,
+    progress: Progress | None = None,
+) -> Results:
+    """Fit `models` on the splits of `plan`. The hold-out fits, or else the first split's, are also explained."""
+    if not models:
+        raise InputError("models: the list is empty. Name at least one model, or leave the key out.")
+    sample, splits = Sample.of(plan.dataset), plan.splits
+    explained = plan.schemes["holdout"].splits if "holdout" in plan.schemes else splits[:1]
+    jobs = [
+        Job(model, split, split.seed(config.validation.seed), any(split is other for other in explained))
+        for model in models
+        for split in splits
+    ]
+    table_hash = data_hash(sample)
+    store = FitCache(cache, table_hash)
+    finished, trained = _complete(sample, jobs, backend, store, progress)
+    store.drop_stale()
+    failed = {job.model.label for job, outcome in finished if outcome.error}
+    sound = [(job, outcome) for job, outcome in finished if job.model.label not in failed]
+    return Results(
+        manifest=_manifest(config, plan, models, finished) | {"data_hash": table_hash},
+        data=plan.dataset.table,
+        predictions=_predictions(sound, sample),
+        fits=_fits(finished),
+        curves=_curves(sound),
+        importance=_importance(sound, plan.dataset.coding.inputs),
+        grey=grey_table(plan.dataset, config.grey.resolution, config.validation.seed, [config.grey.normalisation]),
+        trained=trained,
+    )
+
+
+def _own(models: Mapping[str, Any] | Iterable[Any]) -> list[OwnModel]:
+    if isinstance(models, Mapping):
+        return [OwnModel(str(label), regressor) for label, regressor in models.items()]
+    return [OwnModel(type(regressor).__name__, regressor) for regressor in models]
+
+
+def run(
+    config: ConfigSource,
+    models: Mapping[str, Any] | Iterable[Any] = (),
+    *,
+    jobs: int | None = None,
+    cache: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+) -> Results:
+    """Run a config's experiment. `models` adds your own regressors, by label, to the config's.
+
+    `jobs` limits the worker processes. With a `cache` folder, finished fits are kept there and reused.
+    """
+    config = load_config(config)
+    contenders: list[Contender] = [*config.models, *_own(models)]
+    labels = [model.label for model in contenders]
+    for model in contenders[len(config.models) :]:
+        if labels.count(model.label) > 1:
+            raise InputError(f'models: the label "{model.label}" is used twice. Choose another.')
+        if not all(hasattr(model.build(), method) for method in ("fit", "predict")):
+            raise InputError(f'models: "{model.label}" is not a regressor. Give an object with fit and predict.')
+    folder = None if cache is None else Path(cache)
+    return run_plan(config, plan_experiment(config), contenders, LocalCores(jobs), folder, progress)

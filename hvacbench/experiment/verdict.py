@@ -1,0 +1,140 @@
+"""Which model to use, how wrong it will be on new data, and whether the differences are real."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hvacbench.analysis.metrics import METRICS
+from hvacbench.analysis.significance import ALPHA, corrected_t_test, holm
+
+TRUST = ("blocked", "forward", "kfold", "holdout")
+"""The recommendation rests on the first of these that was run."""
+OPTIMISM = 1.25
+"""A trusted RMSE this many times the shuffled one is worth a warning."""
+_COLUMNS = ["protocol", "model", "against", "change", "lower", "upper", "splits", "p", "p_holm", "outcome"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    model: str | None
+    """The lowest RMSE under `protocol`; None if every model failed."""
+    protocol: str
+    choice: str
+    accuracy: str = ""
+    evidence: str = ""
+    warnings: list[str] = field(default_factory=list)
+    scores: dict[str, float] = field(default_factory=dict)
+
+
+def _best(scores: pd.DataFrame, protocol: str) -> str | None:
+    ranked = scores[scores["protocol"] == protocol].dropna(subset="rmse").sort_values(["rmse", "model"])
+    return next(iter(ranked["model"]), None)
+
+
+def _compare(folds: pd.DataFrame, best: str, reference: str | None, fixed: bool) -> pd.DataFrame:
+    # New seeds on the same rows are averaged first: they steady each split's figure, but are not new splits.
+    errors = folds.groupby(["model", "fold"] if fixed else ["model", "repeat", "fold"], sort=False)["rmse"].mean()
+    models = list(folds["model"].unique())
+    test_to_train = folds["test_rows"].mean() / folds["train_rows"].mean()
+    by_model = dict(zip(models, errors.to_numpy().reshape(len(models), -1), strict=True))
+    pairs = [(model, best) for model in models if model != best]
+    if reference is not None and reference in models and reference != best:
+        pairs += [(model, reference) for model in models if model != reference]
+    rows = []
+    for model, against in pairs:
+        test = corrected_t_test(by_model[model] - by_model[against], test_to_train)
+        percent = 100 / (by_model[against].mean() or np.nan)
+        bounds = [test.mean * percent, max(test.lower * percent, -100), test.upper * percent]
+        rows.append([model, against, *bounds, len(by_model[model]), test.p, np.sign(test.mean)])
+    table = pd.DataFrame(rows, columns=[*_COLUMNS[1:-2], "sign"])
+    # The best is picked after the fact, so any pair could have been shown: the family is all pairs.
+    tested = dict(zip(map(frozenset, pairs), table["p"], strict=True))
+    family = np.ones(len(models) * (len(models) - 1) // 2)
+    family[: len(tested)] = list(tested.values())
+    adjusted = dict(zip(tested, holm(family), strict=False))
+    table["p_holm"] = np.where(table["p"].isna(), np.nan, [adjusted[frozenset(pair)] for pair in pairs])
+    cases = [table["p"].isna(), table["p_holm"] >= ALPHA, table["sign"] < 0]
+    return table.assign(outcome=np.select(cases, ["too few splits", "no clear difference", "better"], "worse"))
+
+
+def compare_models(scores: pd.DataFrame, folds: pd.DataFrame, manifest: dict[str, Any]) -> pd.DataFrame:
+    """Each model against the best and against the reference (the plain ANN), under each protocol.
+
+    `change`, `lower` and `upper` are the change in mean per-fold RMSE and its unadjusted 95% interval, in percent of
+    `against`. `splits` counts distinct splits. `outcome` is better, worse, no clear difference or too few splits.
+    """
+    tables = []
+    for protocol, scheme in manifest["protocols"].items():
+        sound = folds[folds["protocol"] == protocol].dropna(subset="rmse")
+        if (best := _best(scores, protocol)) is not None and sound["model"].nunique() > 1:
+            tables.append(_compare(sound, best, manifest["reference"], scheme["fixed"]).assign(protocol=protocol))
+    return pd.concat(tables, ignore_index=True)[_COLUMNS] if tables else pd.DataFrame(columns=_COLUMNS)
+
+
+def _listed(names: pd.Series) -> str:
+    return " and ".join(filter(None, [", ".join(names.iloc[:-1]), names.iloc[-1]]))
+
+
+def _amount(value: float, unit: str) -> str:
+    return f"{value:,.0f} {unit}".strip() if abs(value) >= 99.5 else f"{value:.3g} {unit}".strip()
+
+
+def _evidence(comparisons: pd.DataFrame, best: str, reference: str | None) -> str:
+    rivals = comparisons[comparisons["against"] == best]
+    if rivals.empty:
+        return "There is no other model to compare it with."
+    if (rivals["outcome"] == "too few splits").all():
+        return "One split cannot show whether its lead is real."
+    beaten, level = rivals[rivals["outcome"] == "worse"], rivals[rivals["outcome"] != "worse"]
+    if level.empty:
+        words = "Its lead is real: it is clearly better than every other model."
+    elif beaten.empty:
+        words = "Its lead may be luck: there is no clear difference from any other model."
+    else:
+        words = f"It is clearly better than {_listed(beaten['model'])}, but not than {_listed(level['model'])}."
+    for gain in comparisons[(comparisons["model"] == best) & (comparisons["against"] == reference)].itertuples():
+        if np.isfinite(gain.change):
+            words += (
+                f" Against {reference}, its RMSE per fold changes by {gain.change:+.1f}% "
+                f"(95% interval {gain.lower:+.1f}% to {gain.upper:+.1f}%)."
+            )
+    return words
+
+
+def _warnings(scores: pd.DataFrame, best: str, protocol: str, unit: str) -> list[str]:
+    own, warnings = scores[scores["model"] == best].set_index("protocol"), []
+    if own.loc[protocol, "r2"] <= 0:
+        warnings.append("No model beats the plain mean of the target on unseen rows. Do not rely on any of them.")
+    if "kfold" in own.index and own.loc[protocol, "rmse"] > OPTIMISM * own.loc["kfold", "rmse"] > 0:
+        warnings.append(
+            f"Shuffled folds flatter it (RMSE {_amount(own.loc['kfold', 'rmse'], unit)}), because similar rows fall "
+            f"on both sides of the split. Quote the {protocol} figure."
+        )
+    return warnings
+
+
+def reach_verdict(
+    scores: pd.DataFrame, comparisons: pd.DataFrame, predictions: pd.DataFrame, manifest: dict[str, Any]
+) -> Verdict:
+    protocol = next(protocol for protocol in TRUST if protocol in manifest["protocols"])
+    if (best := _best(scores, protocol)) is None:
+        return Verdict(None, protocol, "Every model failed, so none can be recommended.")
+    unit = manifest["units"].get(manifest["target"], "")
+    own = scores[(scores["model"] == best) & (scores["protocol"] == protocol)].iloc[0]
+    tested = predictions[(predictions["model"] == best) & (predictions["protocol"] == protocol)]
+    nine_in_ten = np.quantile(np.abs(tested["observed"] - tested["predicted"]), 0.9)
+    share = f" ({own['cvrmse']:.1f}% of the mean)" if np.isfinite(own["cvrmse"]) else ""
+    return Verdict(
+        model=best,
+        protocol=protocol,
+        choice=f"Use {best}: it has the lowest RMSE on {manifest['protocols'][protocol]['description']} ({protocol}).",
+        accuracy=(
+            f"On new data like this, expect an RMSE of about {_amount(own['rmse'], unit)}{share}. "
+            f"Nine predictions in ten were within {_amount(nine_in_ten, unit)}."
+        ),
+        evidence=_evidence(comparisons[comparisons["protocol"] == protocol], best, manifest["reference"]),
+        warnings=_warnings(scores, best, protocol, unit),
+        scores={name: float(own[name]) for name in METRICS},
+    )
