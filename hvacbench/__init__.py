@@ -12,6 +12,10 @@ _HOMES = {
     "InputError": "hvacbench.errors",
     "load_config": "hvacbench.config",
     "make_model": "hvacbench.models",
+    "grey_relation": "hvacbench.experiment.grey",
+    "load_results": "hvacbench.experiment.results",
+    "sensitivity": "hvacbench.experiment.sensitivity",
+    "write_report": "hvacbench.report.run_folder",
     "run": "hvacbench.experiment.comparison",
 }
 __all__ = list(_HOMES)

@@ -5,10 +5,16 @@ import sys
 import typer
 
 from hvacbench import __version__
+from hvacbench.cli import examples, ranking, run
 from hvacbench.cli.console import fail
 from hvacbench.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(run.run)
+app.command()(run.report)
+app.command()(ranking.sensitivity)
+app.command()(ranking.grey_relation)
+app.command()(examples.examples)
 
 
 def _print_version(wanted: bool) -> None:

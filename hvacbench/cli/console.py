@@ -5,6 +5,7 @@ import math
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
 if TYPE_CHECKING:
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 
 FAILED = 1
 BAD_INPUT = 2
+MODEL_FAILED = 3
 
 
 def say(message: str) -> None:
@@ -39,10 +41,25 @@ def _plain(value: Any) -> Any:
     return value if value is None or isinstance(value, str | int) else str(value)
 
 
+def print_json(summary: Mapping[str, Any]) -> None:
+    """Print one JSON object. Frames become lists of records."""
+    print(json.dumps(_plain(summary), allow_nan=False))
+
+
+def write_document(document: "Document", folder: Path) -> None:
+    """Publish a document's pages, tables and figures in a folder, and say where."""
+    from hvacbench.experiment.folder import publishing
+    from hvacbench.report import render
+
+    with publishing(folder) as staging:
+        render(document, staging)
+    say(f"Report: {folder / 'report.html'}")
+
+
 def show(document: "Document", summary: Mapping[str, Any], as_json: bool) -> None:
-    """Print a command's result: the summary as JSON (frames become lists of records), or else the document."""
+    """Print a command's result: the summary as JSON, or else the document."""
     if as_json:
-        print(json.dumps(_plain(summary), allow_nan=False))
+        print_json(summary)
     else:
         from hvacbench.report.terminal import print_document
 

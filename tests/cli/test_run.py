@@ -1,0 +1,111 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+
+
+@pytest.fixture
+def config(tmp_path, root):
+    def write(models="[linear, cart]", inputs="[load_kw, chw_supply_c]", validation="{folds: 3, repeats: 1}"):
+        data = f"{{path: '{root / 'data' / 'chiller.csv'}', target: total_kw, inputs: {inputs}, time: timestamp}}"
+        text = f"data: {data}\nmodels: {models}\nvalidation: {validation}\n"
+        (tmp_path / "plant.yaml").write_text(text, encoding="utf-8")
+        return "plant.yaml"
+
+    return write
+
+
+def test_run_then_report(cli, config, tmp_path):
+    first = cli("run", config(), "--jobs", 1, "--json", "--require", "r2>=0.5")
+    summary, folder = json.loads(first.stdout), tmp_path / "results" / "plant"
+    assert (first.returncode, summary["fits"], summary["simulated"]) == (0, {"trained": 14, "reused": 0}, True)
+    predictions = pd.read_parquet(folder / "predictions.parquet")
+    assert list(predictions) == ["model", "protocol", "repeat", "fold", "row", "observed", "predicted"]
+    scores = pd.read_csv(folder / "scores.csv").set_index(["model", "protocol"])
+    blocked = predictions.query("model == 'cart' and protocol == 'blocked'")
+    assert scores.mae["cart", "blocked"] == pytest.approx((blocked.observed - blocked.predicted).abs().mean())
+
+    page = (folder / "report.md").read_bytes()
+    (folder / "report.md").unlink()
+    rebuilt = cli("report", folder, "--jobs", 1)
+    assert (folder / "report.md").read_bytes() == page
+    assert max(map(len, rebuilt.stdout.splitlines())) <= 80
+
+    failed = cli("run", config(inputs="[lod_kw]"))
+    assert (failed.returncode, failed.stdout) == (2, "")
+    assert failed.stderr.startswith("plant.yaml: data.inputs: ")
+    assert 'Did you mean "load_kw"?' in failed.stderr
+    assert (folder / "report.md").read_bytes() == page
+
+
+def test_an_unmet_requirement_exits_with_one(cli, config):
+    result = cli("run", config("[linear]"), "--jobs", 1, "--require", "rmse<0.001")
+    assert result.returncode == 1
+    assert "NOT met" in result.stderr
+
+
+def test_a_failed_model_exits_with_three(cli, config, monkeypatch):
+    monkeypatch.setattr("sklearn.tree.DecisionTreeRegressor.fit", lambda *_: 1 / 0)
+    result = cli("run", config(), "--jobs", 1, "--json")
+    summary = json.loads(result.stdout)
+    assert (result.returncode, summary["recommended"], list(summary["failed"])) == (3, "linear", ["cart"])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "expected"),
+    [
+        (["run", "absent.yaml"], "absent.yaml: cannot read"),
+        (["run", "plant.yaml", "--out", "plant.yaml/out"], "cannot write here"),
+        (["run", "plant.yaml", "--require", "r2"], "--require: cannot read"),
+        (["report", "."], "no manifest.json"),
+        (["sensitivity", "--model", "jade"], 'Did you mean "jade-ann"?'),
+    ],
+)
+def test_bad_input_gets_one_line(cli, config, arguments, expected):
+    config()
+    result = cli(*arguments)
+    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1)
+    assert expected in result.stderr
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="uses POSIX signals")
+@pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
+def test_a_stopped_run_resumes_with_the_same_numbers(cli, config, tmp_path, stop):
+    import hvacbench
+
+    plant = config("[jade-ann]", validation="{folds: 10, repeats: 2}")
+    command = [sys.executable, "-m", "hvacbench", "run", plant, "--out", "out", "--jobs", "2"]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+        while len(list(tmp_path.glob("out/.hvacbench/fits/*/[0-9a-f]*"))) < 3 and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(getattr(signal, stop))
+        assert "Traceback" not in process.communicate(timeout=60)[1]  # Returns only once the workers have gone too.
+    fits = json.loads(cli("run", plant, "--out", "out", "--jobs", 1, "--json").stdout)["fits"]
+    assert fits["reused"] >= 3
+    assert fits["trained"] > 0
+    resumed = pd.read_parquet(tmp_path / "out" / "predictions.parquet")
+    pd.testing.assert_frame_equal(resumed, hvacbench.run(plant, jobs=1).predictions, check_exact=True)
+
+
+def test_the_ranking_commands_work_in_any_folder(cli):
+    grades = json.loads(cli("grey-relation", "--json").stdout)["grades"]
+    assert list(grades) == ["mean_temp_c", "floor_area_m2", "non_vacation_share"]
+    ranked = json.loads(cli("sensitivity", "--seeds", 2, "--json").stdout)
+    assert (ranked["model"], ranked["simulated"], len(ranked["inputs"])) == ("jade-ann", True, 7)
+
+
+def test_examples_are_copied_but_never_over_a_changed_file(cli, tmp_path):
+    assert cli("examples").returncode == 0
+    assert cli("grey-relation", "configs/building.yaml").returncode == 0
+    (tmp_path / "configs" / "chiller.yaml").write_text("mine", encoding="utf-8")
+    assert cli("examples").returncode == 2
+    assert (tmp_path / "configs" / "chiller.yaml").read_text(encoding="utf-8") == "mine"
+
+
+def test_help_loads_no_heavy_library():
+    probe = "import sys, hvacbench.cli; print({'numpy', 'pandas', 'pydantic', 'sklearn'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == "set()"
