@@ -12,6 +12,7 @@ models:
   - ga-bp
   - bp: {label: bp-auto, hidden: auto}  # Lu's search for the hidden size
   - linear
+  - ensemble  # The recommended model.
 metrics: [mape, rmse, r2]
 validation:
   folds: 10

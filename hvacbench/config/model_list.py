@@ -8,7 +8,7 @@ from hvacbench.config.section import Section
 from hvacbench.errors import located
 from hvacbench.models import make_model
 
-DEFAULT_MODELS = ("linear", "ann", "svm", "cart", "de-ann", "jade-ann", "ga-bp", "restart-ann")
+DEFAULT_MODELS = ("linear", "ann", "svm", "cart", "de-ann", "jade-ann", "ga-bp", "restart-ann", "ensemble")
 
 
 class ModelChoice(Section):

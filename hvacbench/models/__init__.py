@@ -12,6 +12,7 @@ _LU = {"hidden": 7, "activation": "sigmoid", "trainer": "sgd"}
 
 # Name: the class, as module.Class within this package, and the settings in which it departs from that class's defaults.
 _MODELS: dict[str, tuple[str, dict[str, Any]]] = {
+    "ensemble": ("ensemble.Ensemble", {}),
     "ann": ("neural.NeuralNetwork", {}),
     "de-ann": ("neural.NeuralNetwork", {"initialiser": "de"}),
     "jade-ann": ("neural.NeuralNetwork", {"initialiser": "jade"}),
