@@ -37,3 +37,6 @@ def main() -> None:
         app(prog_name="hvacbench")
     except InputError as error:
         fail(str(error))
+    finally:
+        if cores := sys.modules.get("hvacbench.cores"):
+            cores.stop_helpers()  # Or the exit would wait for one that is still starting.

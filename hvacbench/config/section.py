@@ -52,7 +52,7 @@ class Section(BaseModel):
 
 def explain(error: ValidationError) -> InputError:
     """The most specific of pydantic's complaints, as place and cause."""
-    problem = max(error.errors(), key=lambda found: (found["type"] == "value_error", -("missing" in found["type"])))
+    problem = max(error.errors(), key=lambda found: (found["type"] == "value_error", len(found["loc"])))
     # Pydantic puts the name of a union's branch, such as "tuple[str, str]", among the keys.
     keys = [key for key in problem["loc"] if isinstance(key, str) and key.isidentifier() and key.islower()]
     place = ".".join(key for key in keys if key not in {"str", "int", "float", "bool", "date"})

@@ -30,14 +30,17 @@ def _complete(
     """Every job with its outcome, and how many of them had to be trained."""
     outcomes = {position: outcome for position, job in enumerate(jobs) if (outcome := cache.get(job))}
     waiting = [position for position in range(len(jobs)) if position not in outcomes]
+
+    def record(place: int, outcome: Outcome) -> None:
+        outcomes[waiting[place]] = outcome
+        cache.put(jobs[waiting[place]], outcome)
+        if progress:
+            progress(len(outcomes), len(jobs))
+
     if waiting:
         if progress:
             progress(len(outcomes), len(jobs))
-        for place, outcome in backend(sample, [jobs[position] for position in waiting]):
-            outcomes[waiting[place]] = outcome
-            cache.put(jobs[waiting[place]], outcome)
-            if progress:
-                progress(len(outcomes), len(jobs))
+        backend(sample, [jobs[position] for position in waiting], record)
     return [(job, outcomes[position]) for position, job in enumerate(jobs)], len(waiting)
 
 

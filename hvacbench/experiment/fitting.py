@@ -3,18 +3,18 @@
 import time
 import warnings
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import ThreadpoolController
+from sklearn.base import clone
 
 from hvacbench.analysis.importance import garson_shares, permutation_importance
 from hvacbench.arrays import FloatArray
 from hvacbench.config.model_list import ModelChoice
 from hvacbench.dataset.table import Dataset
 from hvacbench.experiment.protocols import Split
+from hvacbench.models.base import one_thread
 
 EXPLAINED_ROWS = 2000
 """Permutation importance uses at most this many test rows."""
@@ -32,8 +32,6 @@ class OwnModel:
         return type(self.regressor).__name__
 
     def build(self) -> Any:
-        from sklearn.base import clone
-
         return clone(self.regressor, safe=False)
 
 
@@ -89,18 +87,6 @@ def seeded(model: Contender, seed: int) -> Any:
             mixed = np.random.SeedSequence([seed, own]).generate_state(1)[0] if isinstance(own, int) else seed
             regressor.set_params(**{key: int(mixed)})
     return regressor
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    import sklearn.base  # noqa: F401  # Loads the BLAS and OpenMP libraries, so that the controller finds them.
-
-    return ThreadpoolController()
-
-
-def one_thread() -> Any:
-    """Hold the numerical libraries to one thread, since the order of a threaded sum changes its last digits."""
-    return _thread_pools().limit(limits=1)
 
 
 def _curves(regressor: Any) -> dict[str, list[tuple[int, float]]]:

@@ -10,9 +10,6 @@ from hvacbench.experiment.comparison import Progress, run_plan
 from hvacbench.experiment.design import plan_experiment
 from hvacbench.experiment.workers import LocalCores
 
-FEW_ROWS = 5000
-"""Below this, the fits take less time than starting workers would."""
-
 
 @dataclass(frozen=True)
 class Sensitivity:
@@ -30,7 +27,7 @@ class Sensitivity:
     def table(self) -> pd.DataFrame:
         """input, garson, garson_sd, permutation, permutation_sd: means and spreads over the fits, largest first."""
         by_input = self.fits.groupby("input", sort=False)[["garson", "permutation"]]
-        table = by_input.mean().join(by_input.std(), rsuffix="_sd").sort_index(axis=1)
+        table = by_input.mean().join(by_input.std().add_suffix("_sd")).sort_index(axis=1)
         return table.sort_values(["garson", "permutation"], ascending=False).reset_index()
 
 
@@ -49,8 +46,7 @@ def sensitivity(
     holdouts = {"protocols": ("holdout",), "repeats": seeds, "holdout": config.validation.holdout or 0.2}
     config = config.model_copy(update={"validation": config.validation.model_copy(update=holdouts)})
     plan = plan_experiment(config)
-    cores = LocalCores(jobs or (1 if len(plan.dataset.table) < FEW_ROWS else None))
-    results = run_plan(config, plan, [choice], cores, progress=progress)
+    results = run_plan(config, plan, [choice], LocalCores(jobs), progress=progress)
     if results.failures:
         raise InputError(f"{choice.label} failed ({results.failures[choice.label]}). Check its settings.")
     method = f"{seeds} fits of {choice.label}, each with its own seed, tested on {plan.schemes['holdout'].description}."

@@ -11,6 +11,8 @@ from hvacbench.analysis.significance import ALPHA, corrected_t_test, holm
 
 TRUST = ("blocked", "forward", "kfold", "holdout")
 """The recommendation rests on the first of these that was run."""
+FEW_SPLITS = 5
+"""With fewer, the test misses even a large difference, so finding none says nothing."""
 OPTIMISM = 1.25
 """A trusted RMSE this many times the shuffled one is worth a warning."""
 _COLUMNS = ["protocol", "model", "against", "change", "lower", "upper", "splits", "p", "p_holm", "outcome"]
@@ -55,8 +57,9 @@ def _compare(folds: pd.DataFrame, best: str, reference: str | None, fixed: bool)
     family[: len(tested)] = list(tested.values())
     adjusted = dict(zip(tested, holm(family), strict=False))
     table["p_holm"] = np.where(table["p"].isna(), np.nan, [adjusted[frozenset(pair)] for pair in pairs])
-    cases = [table["p"].isna(), table["p_holm"] >= ALPHA, table["sign"] < 0]
-    return table.assign(outcome=np.select(cases, ["too few splits", "no clear difference", "better"], "worse"))
+    found = table["p_holm"] < ALPHA
+    cases = [found & (table["sign"] < 0), found, table["splits"] < FEW_SPLITS]
+    return table.assign(outcome=np.select(cases, ["better", "worse", "too few splits"], "no clear difference"))
 
 
 def compare_models(scores: pd.DataFrame, folds: pd.DataFrame, manifest: dict[str, Any]) -> pd.DataFrame:
@@ -86,16 +89,17 @@ def _evidence(comparisons: pd.DataFrame, best: str, reference: str | None) -> st
     if rivals.empty:
         return "There is no other model to compare it with."
     if (rivals["outcome"] == "too few splits").all():
-        return "One split cannot show whether its lead is real."
+        return "There are too few splits to show whether its lead is real."
     beaten, level = rivals[rivals["outcome"] == "worse"], rivals[rivals["outcome"] != "worse"]
     if level.empty:
         words = "Its lead is real: it is clearly better than every other model."
     elif beaten.empty:
         words = "Its lead may be luck: there is no clear difference from any other model."
     else:
-        words = f"It is clearly better than {_listed(beaten['model'])}, but not than {_listed(level['model'])}."
+        words = f"It is clearly better than {_listed(beaten['model'])}. "
+        words += f"Its lead over {_listed(level['model'])} may be luck."
     for gain in comparisons[(comparisons["model"] == best) & (comparisons["against"] == reference)].itertuples():
-        if np.isfinite(gain.change):
+        if np.isfinite(gain.upper):
             words += (
                 f" Against {reference}, its RMSE per fold changes by {gain.change:+.1f}% "
                 f"(95% interval {gain.lower:+.1f}% to {gain.upper:+.1f}%)."

@@ -3,9 +3,10 @@
 import os
 from pathlib import Path
 
+from loky import cpu_count
+
 from hvacbench.experiment.folder import publishing
 from hvacbench.experiment.results import Results
-from hvacbench.experiment.workers import worker_count
 from hvacbench.report import render
 from hvacbench.report.document import Document
 from hvacbench.report.experiment import experiment_document
@@ -14,7 +15,7 @@ from hvacbench.report.experiment import experiment_document
 def fill_run_folder(results: Results, empty_folder: Path, jobs: int | None) -> Document:
     results.save(empty_folder)
     document = experiment_document(results)
-    render(document, empty_folder, worker_count(jobs))
+    render(document, empty_folder, jobs or cpu_count())
     return document
 
 
