@@ -14,6 +14,8 @@ from hvacbench.report.document import Table
 
 UNDEFINED = "undefined"
 DIGITS = 4
+SIGNIFICANT = "significant"
+"""In `Table.formats`, for a column of unlike quantities: each number gets its own decimals."""
 WHOLE_ROWS = 120
 """A page shows a table of up to this many rows whole, and `PREVIEW_ROWS` of a longer one."""
 PREVIEW_ROWS = 15
@@ -65,10 +67,10 @@ def _cell(value: Any, spec: str | None, decimals: int) -> str:
         return UNDEFINED if pd.isna(value) is True else printable(value)
     if not math.isfinite(value):
         return UNDEFINED
+    if spec == SIGNIFICANT:
+        return number(value)
     if spec:
         return format(round(value) if spec.endswith("d") else value, spec)
-    if isinstance(value, int):
-        return f"{value:,}" if abs(value) >= 10_000 else str(value)  # A year takes no comma.
     loses_digits = 0 < abs(value) < 10 ** (1 - decimals) and value != round(value, decimals)
     return number(value, 3) if loses_digits or abs(value) >= 1e12 else f"{value:z,.{decimals}f}"
 
@@ -76,7 +78,8 @@ def _cell(value: Any, spec: str | None, decimals: int) -> str:
 def _times(column: pd.Series) -> list[str]:
     """Local clock times, no finer than the column needs."""
     known = column.dropna().dt
-    spec = "%Y-%m-%d" + (" %H:%M:%S" if known.second.any() else " %H:%M" if (known.hour + known.minute).any() else "")
+    needs = {"%Y-%m-%d %H:%M:%S": known.second, "%Y-%m-%d %H:%M": known.hour + known.minute, "%Y-%m-%d": known.day - 1}
+    spec = next((spec for spec, parts in needs.items() if parts.any()), "%Y-%m" if column.nunique() > 1 else "%Y-%m-%d")
     return column.dt.strftime(spec).fillna(UNDEFINED).tolist()
 
 
@@ -91,6 +94,8 @@ def _column(name: str, column: pd.Series, spec: str | None) -> Column:
     if pd.api.types.is_datetime64_any_dtype(column):
         return Column(printable(name), _times(column), numeric=False)
     values = column.tolist()
+    if pd.api.types.is_integer_dtype(column):
+        spec = spec or (",d" if (column.abs() >= 10_000).any() else "d")  # A year takes no comma.
     decimals = _shared_decimals(values)
     numeric = any(is_number(value) and value == value for value in values) or pd.api.types.is_float_dtype(column)
     return Column(printable(name), [_cell(value, spec, decimals) for value in values], numeric)

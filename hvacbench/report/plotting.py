@@ -5,8 +5,9 @@ Nothing here imports matplotlib until it draws, so a document can be built and p
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, takewhile
 from math import ceil
+from operator import eq
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 COLOURS = (
-    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00"),  # Okabe and Ito's colour-blind-safe set
+    *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9"),  # Okabe and Ito's colour-blind-safe set
     *("#332288", "#999933", "#882255", "#44AA99", "#117733", "#777777"),  # Paul Tol's muted set
 )
 MARKERS = "os^DvPX<>ph*"
@@ -52,6 +53,23 @@ def short(label: object, width: int = 28) -> str:
         return text
     head = (width - 1) // 2
     return f"{chop_cells(text, head)[0]}…{chop_cells(text[::-1], width - 1 - head)[0][::-1]}"
+
+
+def short_names(labels: Iterable[object], width: int = 28) -> list[str]:
+    """Each label within `width` letters. Those that `short` would make alike keep the part where they differ."""
+    texts = [printable(label) for label in labels]
+    shortened = [short(text, width) for text in texts]
+
+    def distinct(text: str, own: str) -> str:
+        alike = [other for other, theirs in zip(texts, shortened, strict=True) if theirs == own and other != text]
+        if not alike:
+            return own
+        shared = max(len(list(takewhile(bool, map(eq, text, other)))) for other in alike)
+        start = max(shared - width // 4, 0)
+        window, *rest = chop_cells(text[start:], width - 2)
+        return "…" * bool(start) + window + "…" * bool(rest)
+
+    return list(map(distinct, texts, shortened))
 
 
 def with_unit(label: str, unit: str | None) -> str:
@@ -117,7 +135,8 @@ def label_panels(canvas: "Canvas", across: str = "", up: str = "") -> None:
 
 def name_rows(axes: "Axes", names: Sequence[str], across: str) -> None:
     """Make the axes a list, with a name for each row from the top down."""
-    axes.set_yticks(*((range(len(names)), names) if any(names) else ([],)))
+    shown = names if any(names) else []
+    axes.set_yticks(range(len(shown)), shown)
     axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=across)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
@@ -130,8 +149,8 @@ def legend_inches(entries: int) -> float:
 
 def legend_above(canvas: "Canvas", handles: Sequence[Any], labels: Sequence[str]) -> None:
     """A legend in the top margin, where it hides no data."""
-    columns = min(len(labels), LEGEND_COLUMNS)
-    canvas.legend(handles, [short(label, 72 // columns) for label in labels], loc="upper center", ncols=columns)
+    columns = len(labels) if len(labels) <= LEGEND_COLUMNS + 1 else LEGEND_COLUMNS
+    canvas.legend(handles, short_names(labels, 72 // columns), loc="upper center", ncols=columns)
 
 
 def time_axis(axes: "Axes", ticks: int = 7) -> None:
@@ -155,15 +174,15 @@ def cloud(axes: "Axes", x: FloatArray, y: FloatArray, look: Look) -> None:
     if len(x) > MOST_MARKERS:
         _density(axes, x, y, look.colour)
     else:
-        size, alpha = (4, 0.85) if len(x) <= 100 else (2.2, 0.5)
-        axes.plot(x, y, linestyle="", marker=look.marker, color=look.colour, markersize=size, alpha=alpha, mew=0)
+        size, alpha = (4, 0.85) if len(x) <= 100 else (2, 0.5)
+        axes.plot(x, y, linestyle="", marker=look.marker, color=look.colour, markersize=size, alpha=alpha, mew=0.3)
 
 
 def _density(axes: "Axes", x: FloatArray, y: FloatArray, colour: str) -> None:
     """A lone outlier keeps a visible cell, which sampling the rows would lose."""
     from matplotlib.colors import to_rgb
 
-    across, down = np.ceil(axes.bbox.size / axes.figure.dpi * 50).astype(int)
+    across, down = np.ceil(np.divide(axes.bbox.size, axes.figure.dpi) * 50).astype(int)
     (columns, x_limits), (rows, y_limits) = _binned(x, across), _binned(y, down)
     counts = np.bincount(rows * across + columns, minlength=down * across).reshape(down, across)
     image = np.empty((down, across, 4))

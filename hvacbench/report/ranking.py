@@ -30,6 +30,7 @@ CHANCE = (
     "the target's rows in random order, and only a grade above its 95th percentile shows a relation. A grade rewards "
     "moving in step, so an input that falls as the target rises scores low."
 )
+NO_DIVISOR = "A grade is undefined where a series' divisor is at or near zero. Range normalisation avoids that."
 
 
 def _by_input(fits: pd.DataFrame, column: str) -> pd.DataFrame:
@@ -93,7 +94,8 @@ def _grade_table(name: str, title: str, grades: pd.DataFrame, keys: list[str], i
     figures = {"Grade": grades["grade"], "Shuffled": grades["shuffled"], "95th percentile": grades["shuffled_95"]}
     columns = [(key.capitalize(), grades[key]) for key in keys]
     columns += [*figures.items(), ("Above chance", np.where(grades["grade"].isna(), "", above))]
-    return Table(name, title, frame_of(columns), formats=dict.fromkeys(figures, ".3f"), in_terminal=in_terminal)
+    note = NO_DIVISOR if grades["grade"].isna().any() else ""
+    return Table(name, title, frame_of(columns), note, dict.fromkeys(figures, ".3f"), in_terminal)
 
 
 def grey_blocks(grades: pd.DataFrame, normalisation: str, terminal_rows: int) -> list[Block]:
@@ -108,7 +110,9 @@ def grey_blocks(grades: pd.DataFrame, normalisation: str, terminal_rows: int) ->
         for method, rows in overall.groupby("normalisation", sort=False)
         if rows["grade"].notna().any()
     }
-    caption = "Grey relational grades. The grey band runs from the shuffled mean to its 95th percentile."
+    caption = (
+        "Grey relational grades, by normalisation. The grey band runs from the shuffled mean to its 95th percentile."
+    )
     inches = list_inches(min(len(inputs), DRAWN_INPUTS) + 1)
     blocks: list[Block] = [Text(CHANCE)]
     if drawn:

@@ -4,6 +4,7 @@ import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import zip_longest
+from operator import truediv
 
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
@@ -14,8 +15,10 @@ from hvacbench.report.document import SIMULATED, Document, Table, Text
 
 WIDTH = 80
 GAP = 2
-LONGEST_WORD = 24
-"""A longer name is folded when its table is short of room."""
+LINES_AROUND_TABLE = 5
+LONGEST_HEADER_WORD = 11
+LONGEST_CELL = 24
+"""Longer headers and texts are folded when their table is short of room."""
 STAND_INS = {"–": "-", "—": "-", "−": "-", "±": "+/-", "×": "x", "°": "deg", "≥": ">=", "≤": "<=", "·": "."}
 
 
@@ -35,6 +38,16 @@ def print_document(document: Document) -> None:
                 _paragraph(console, block.text)
         elif isinstance(block, Table) and block.in_terminal:
             _table(console, block)
+    _repeat_headline(console, document)
+
+
+def _repeat_headline(console: Console, document: Document) -> None:
+    """When the tables have pushed the main finding off the screen, end with it."""
+    rows = sum(len(table.frame) + LINES_AROUND_TABLE for table in document.blocks(Table) if table.in_terminal)
+    leads = [text for text in document.blocks(Text) if text.tone == "lead"]
+    if leads and console.is_terminal and rows > console.height:
+        console.line()
+        _paragraph(console, leads[0].text, "bold")
 
 
 def _encodable(text: str, encoding: str) -> str:
@@ -77,15 +90,15 @@ def _table(console: Console, table: Table) -> None:
         _paragraph(console, cells.note, "dim")
 
 
-def _full_width(column: Column) -> int:
-    return max(1, *map(cell_len, [column.header, *column.cells]))
+def _longest_cell(column: Column) -> int:
+    return max([1, *map(cell_len, column.cells)])
 
 
 def _least_width(column: Column) -> int:
     """Headers and sentences wrap between words; numbers and short cells never wrap."""
     word = max((cell_len(word) for word in column.header.split()), default=1)
-    cell = max(map(cell_len, column.cells), default=1)
-    return max(min(word, LONGEST_WORD), cell if column.numeric else min(cell, LONGEST_WORD))
+    cell = _longest_cell(column)
+    return max(min(word, LONGEST_HEADER_WORD), cell if column.numeric else min(cell, LONGEST_CELL))
 
 
 def _needed(widths: list[int]) -> int:
@@ -104,11 +117,11 @@ def _parts(columns: list[Column], width: int) -> Iterator[list[Column]]:
 
 
 def _widths(columns: list[Column], width: int) -> list[int]:
-    """Give spare room first to cells that would wrap, then to headers."""
+    """Share out the spare room a place at a time to whatever would wrap most: first among cells, then headers."""
     widths = [_least_width(column) for column in columns]
-    for wanted in ([max(map(cell_len, column.cells), default=1) for column in columns], map(_full_width, columns)):
-        for index, want in enumerate(wanted):
-            widths[index] += max(0, min(want - widths[index], width - _needed(widths)))
+    for wanted in ([_longest_cell(column) for column in columns], [cell_len(column.header) for column in columns]):
+        while _needed(widths) < width and max(crowding := list(map(truediv, wanted, widths))) > 1:
+            widths[crowding.index(max(crowding))] += 1
     return widths
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.dataset.table import Account, Finding
-from hvacbench.report.cells import SHORT_ROWS, frame_of
+from hvacbench.report.cells import SHORT_ROWS, SIGNIFICANT, frame_of
 from hvacbench.report.data_account import account_section
 from hvacbench.report.document import Block, Section, Table
 from hvacbench.report.experiment.run import Run
@@ -26,7 +26,7 @@ def _summary(run: Run) -> Table:
         f"{name} is a category with {table[name].nunique():,} levels." for name in table if name not in numbers
     )
     title = f"Summary of the {len(table):,} rows used (as Zhu et al., Table 1)"
-    return Table("data-summary", title, frame, note, in_terminal=len(frame) <= SHORT_ROWS)
+    return Table("data-summary", title, frame, note, dict.fromkeys(figures, SIGNIFICANT), len(frame) <= SHORT_ROWS)
 
 
 def _split_rows(run: Run) -> Iterator[Block]:

@@ -38,14 +38,20 @@ def _mean_curves(run: Run, kind: str) -> pd.DataFrame:
     return means[[model for model in run.looks if model in means]]
 
 
-def _fitness_title(model: dict[str, dict[str, object]]) -> str:
-    relative = model["settings"].get("fitness", "relative" if model["name"] == "ga-bp" else "mse") != "mse"
+def _fitness_title(settings: dict[str, object]) -> str:
+    relative = settings.get("fitness") == "relative" or (
+        not settings.get("fitness") and settings.get("initialiser") == "ga"
+    )
     return "Mean relative error (%)" if relative else "Mean squared error (scaled target)"
 
 
 def _convergence(run: Run) -> Iterator[Block]:
     if not (best := _mean_curves(run, "evolution")).empty:
-        titles = {model["label"]: _fitness_title(model) for model in run.manifest["models"] if model["label"] in best}
+        titles = {
+            model["label"]: _fitness_title(model["settings"])
+            for model in run.manifest["models"]
+            if model["label"] in best
+        }
         curves = {title: best[[model for model in titles if titles[model] == title]] for title in titles.values()}
         caption = "The best starting weights in each generation, scored on training rows and averaged over the repeats."
         yield Figure("convergence", caption, partial(draw_convergence, curves, run.looks), (WIDTH, 3.1))

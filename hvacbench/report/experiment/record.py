@@ -1,6 +1,7 @@
 """The record of a run: its models' settings, every score, and how to repeat it."""
 
 import json
+from itertools import takewhile
 from pathlib import PureWindowsPath
 from typing import Any
 
@@ -10,17 +11,24 @@ from hvacbench.report.cells import frame_of, listed
 from hvacbench.report.document import Block, Listing, Section, Table, Text
 from hvacbench.report.experiment.run import Run
 
+MAIN_SETTINGS = ("hidden", "activation", "trainer", "initialiser")
 
-def _settings(model: dict[str, Any]) -> str:
-    settings = model["settings"].items()
-    return ", ".join(f"{key}: {value}" for key, value in settings if value is not None and key != "random_state")
+
+def _settings(model: dict[str, Any], entries: list[dict[str, Any]]) -> str:
+    """What sets a network apart, and whatever the config gave."""
+    given: dict[str, Any] = next(
+        (own for entry in entries for own in entry.values() if own["label"] == model["label"]), {}
+    )
+    shown = [f"{key}: {value}" for key, value in model["settings"].items() if key in MAIN_SETTINGS or key in given]
+    return ", ".join(shown) or ("defaults" if given else "set in Python")
 
 
 def models_section(run: Run) -> Section:
-    models = run.manifest["models"]
+    models, entries = run.manifest["models"], run.manifest["config"]["models"]
     columns = [(header, [model[key] for model in models]) for header, key in [("Model", "label"), ("Kind", "name")]]
-    frame = frame_of([*columns, ("Settings", [_settings(model) for model in models])])
-    return Section("Models and notes", [*map(Text, run.manifest["notes"]), Table("models", "Settings", frame)])
+    frame = frame_of([*columns, ("Settings", [_settings(model, entries) for model in models])])
+    table = Table("models", "Main settings", frame, "manifest.json has every setting.")
+    return Section("Models and notes", [*map(Text, run.manifest["notes"]), table])
 
 
 def all_scores_section(run: Run) -> Section:
@@ -29,15 +37,22 @@ def all_scores_section(run: Run) -> Section:
     return Section("All scores", [scores, Table("folds", "Every fit (folds.csv)", run.results.folds, folds_note)])
 
 
-def _portable(settings: Any) -> Any:
-    """The settings without those that are unset, and with file names for paths: a report is for passing on."""
-    if not isinstance(settings, dict):
-        return settings
-    kept = {key: _portable(value) for key, value in settings.items() if value not in (None, [], {})}
+def _portable(section: Any) -> Any:
+    """A section without its unset keys, and without this machine's folders, since a report is for passing on."""
+    if not isinstance(section, dict):
+        return section
+    kept = {key: _portable(value) for key, value in section.items() if value not in (None, [], {})}
     if isinstance(path := kept.get("path"), str | list):
-        names = [PureWindowsPath(each).name for each in ([path] if isinstance(path, str) else path)]
-        kept["path"] = names[0] if isinstance(path, str) else names
+        kept["path"] = _below_shared_folder([path])[0] if isinstance(path, str) else _below_shared_folder(path)
     return kept
+
+
+def _below_shared_folder(paths: list[str]) -> list[str]:
+    """Read as Windows paths, which take either separator. A folder with a wildcard is kept."""
+    parts = [PureWindowsPath(path).parts for path in paths]
+    levels = zip(*(each[:-1] for each in parts), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1 and not {"*", "?"} & set(names[0]), levels)))
+    return ["/".join(each[shared:]) for each in parts]
 
 
 def reproduce_section(run: Run) -> Section:

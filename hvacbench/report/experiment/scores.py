@@ -10,14 +10,14 @@ from hvacbench.analysis.metrics import METRICS
 from hvacbench.report.cells import SHORT_ROWS, frame_of
 from hvacbench.report.document import Block, Figure, Section, Table, Text
 from hvacbench.report.experiment.run import Run
-from hvacbench.report.figures.scores import draw_folds
+from hvacbench.report.figures.scores import LOWEST_R2, draw_folds
 from hvacbench.report.plotting import WIDTH
 
 PROTOCOLS = {
-    "kfold": "kfold tests each row once, on a model of the other folds.",
-    "holdout": "holdout tests one part of the rows, as both papers do.",
-    "blocked": "blocked holds out whole stretches or groups, so a model cannot lean on a test row's neighbours.",
-    "forward": "forward trains on the past and tests on what follows.",
+    "kfold": "The kfold protocol tests each row once, on a model of the other folds.",
+    "holdout": "The hold-out tests one part of the rows, as both papers do.",
+    "blocked": "The blocked protocol holds out whole stretches or groups, so no model can lean on neighbouring rows.",
+    "forward": "The forward protocol trains on the past and tests on what follows.",
 }
 POOLING = "Each score is pooled over a repeat's test rows, then averaged over the repeats."
 SIZES_OF_ERROR = ("mae", "rmse", "mape", "cvrmse")
@@ -36,14 +36,14 @@ def _protocol_table(run: Run, protocol: str) -> Table:
 
 def _gain_table(run: Run, reference: str) -> Table:
     protocol, models = run.papers_protocol, [reference, *(model for model in run.labels if model != reference)]
-    scores, outcomes = run.scores(protocol).loc[models], run.compared(protocol, reference)["outcome"]
+    scores, outcomes = run.scores(protocol).loc[models], run.compared(run.trusted, reference)["outcome"]
     changes = {
         f"{METRICS[metric].title} change (%)": 100 * (scores[metric] / (scores.loc[reference, metric] or np.nan) - 1)
         for metric in [metric for metric in run.manifest["metrics"] if metric in SIZES_OF_ERROR] or ["rmse"]
     }
     columns = run.score_columns(protocol, models, run.manifest["metrics"])
-    columns += [(header, run.or_failed(change)) for header, change in changes.items()]
-    columns.append(("Finding (RMSE)", run.or_failed(outcomes.reindex(models).fillna(""))))
+    columns += [(header, ["", *run.or_failed(change)[1:]]) for header, change in changes.items()]
+    columns.append((f"Finding ({run.trusted})", run.or_failed(outcomes.reindex(models).fillna(""))))
     title = f"Change against {reference} on {run.described(protocol)} (as Zhu et al., Table 3)"
     return Table("gains", title, frame_of(columns), formats=dict.fromkeys(changes, "+z,.1f"), in_terminal=True)
 
@@ -60,7 +60,11 @@ def _fold_blocks(run: Run, protocols: list[str]) -> Iterator[Block]:
         run.metric_title(metric): {protocol: _by_fold(run, protocol, metric) for protocol in protocols}
         for metric in run.manifest["metrics"]
     }
-    caption = "Scores fold by fold, in the first repeat. Lines that rise and fall together show how much is the split."
+    caption = (
+        "Scores fold by fold, in the first repeat. Lines that rise and fall together show the effect of the split."
+    )
+    if any(folds.min(axis=None) < LOWEST_R2 for folds in scores.get("R²", {}).values()):
+        caption += f" An R² below {LOWEST_R2} may be off the scale."
     yield Figure("fold-scores", caption, partial(draw_folds, scores, run.looks), (WIDTH, 1.2 + 1.45 * len(scores)))
     errors = _by_fold(run, protocols[0], "rmse")
     title = f"{run.metric_title('rmse')} in each of {run.described(protocols[0])}"

@@ -15,7 +15,7 @@ TESTING = (
     "Every model faced the same splits, so their errors are compared split by split, with a t-test that is corrected "
     "for the training rows that the splits share (Nadeau and Bengio 2003). A model is called better or worse only if "
     "its p-value stays under 0.05 after Holm's adjustment for all the pairs. The intervals are not adjusted, so one "
-    'may miss zero and still be "no clear difference". That means not shown to differ, and not shown to be equal.'
+    'may miss zero and still be "no clear difference". That does not mean that the models are equal.'
 )
 
 
@@ -32,9 +32,9 @@ def _ranking_table(run: Run) -> Table:
     columns = run.score_columns(run.trusted, models, ["rmse"])
     rivals, note = run.compared(run.trusted, best), ""
     if len(rivals):
-        rows = {model: (row["change"], _interval(row), row["outcome"]) for model, row in rivals.iterrows()}
-        cells = [rows.get(model, ("", "", "recommended" if model == best else FAILED)) for model in models]
-        columns += zip(("Change (%)", "95% interval", "Finding"), map(list, zip(*cells, strict=True)), strict=True)
+        rows = {model: (row["outcome"], row["change"], _interval(row)) for model, row in rivals.iterrows()}
+        cells = [rows.get(model, ("recommended" if model == best else FAILED, "", "")) for model in models]
+        columns += zip(("Finding", "Change (%)", "95% interval"), map(list, zip(*cells, strict=True)), strict=True)
         note = f"Change is in the mean RMSE per fold, against {best}."
     title = f"Ranking on {run.described(run.trusted)} ({run.trusted})"
     return Table("ranking", title, frame_of(columns), note, {"Change (%)": "+z,.1f"}, in_terminal=True)
@@ -76,7 +76,8 @@ def differences_section(run: Run) -> Section:
         changes = {against: run.compared(run.trusted, against).reindex(run.ranked) for against in rivals}
         caption = (
             f"Change in error on {run.described(run.trusted)}, with its 95% interval. "
-            "A filled marker is a clear difference; a hollow one may be luck."
+            "A filled marker is a clear difference; a hollow one may be luck. "
+            "Where changes are large, the axis is stretched near zero."
         )
         figure = Figure("comparisons", caption, partial(draw_changes, changes, run.looks), list_inches(len(run.ranked)))
         blocks = [Text(TESTING), figure, _comparison_table(run)]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+from rich.cells import chop_cells
 
 from hvacbench.arrays import FloatArray
 from hvacbench.report.plotting import (
@@ -17,6 +18,7 @@ from hvacbench.report.plotting import (
     legend_above,
     panels,
     short,
+    short_names,
     time_axis,
 )
 
@@ -26,7 +28,7 @@ if TYPE_CHECKING:
 
 COLUMNS = 4
 TREND_BINS = 20
-FEWEST_IN_BIN = 8
+FEWEST_IN_BIN = 4
 NAMED_LEVELS = 6
 
 
@@ -41,12 +43,13 @@ def _model_clouds(
     """A panel per column of `values`, all on one scale. Points beyond `limits` are counted in the panel."""
     shape = grid_shape(values.shape[1], COLUMNS)
     grid = panels(canvas, shape, values.shape[1], gaps=(0.16, 0.3))
+    titles = short_names(values.columns, 76 // shape[1])
     for index, (axes, (model, column)) in enumerate(zip(grid, values.items(), strict=True)):
         inside = column.between(*limits).to_numpy()
         cloud(axes, x[inside], column.to_numpy()[inside], looks[model])
         if not inside.all():
             axes.text(0.04, 0.98, f"{(~inside).sum():,} off scale", transform=axes.transAxes, va="top", fontsize=7)
-        axes.set(title=short(model, 76 // shape[1]), xlim=_limits(x.min(), x.max()), ylim=limits)
+        axes.set(title=titles[index], xlim=_limits(x.min(), x.max()), ylim=limits)
         axes.locator_params("x", nbins=3 if shape[1] > 2 else 5, integer=True)
         if index % shape[1]:
             axes.set_yticks([])
@@ -71,7 +74,7 @@ def draw_agreement(
 
 def draw_sample_errors(errors: pd.DataFrame, looks: Mapping[str, Look], up: str, canvas: "Canvas") -> None:
     largest = errors.abs().max()
-    reach = min(largest.max(), 3 * largest.median())
+    reach = min(largest.max(), 5 * largest.median())
     for axes in _model_clouds(canvas, np.arange(1.0, len(errors) + 1), errors, looks, _limits(-reach, reach)):
         axes.axhline(0, color=INK, linewidth=0.7)
     label_panels(canvas, "Test sample", up)
@@ -80,13 +83,13 @@ def draw_sample_errors(errors: pd.DataFrame, looks: Mapping[str, Look], up: str,
 def draw_samples(
     measured: FloatArray, predicted: pd.DataFrame, looks: Mapping[str, Look], target: str, canvas: "Canvas"
 ) -> None:
-    (axes,) = panels(canvas, top=0.5 if predicted.shape[1] > 3 else 0.35)
+    (axes,) = panels(canvas, top=0.35)
     samples, size = np.arange(1, len(measured) + 1), 6 if len(measured) <= 30 else 3.5
     lines = axes.plot(samples, measured, ".-", color=INK, linewidth=0.9, markersize=size)
     for model, values in predicted.items():
         look = looks[model]
         lines += axes.plot(samples, values, look.marker, color=look.colour, markersize=size, markerfacecolor="none")
-    axes.locator_params("x", integer=True)
+    axes.locator_params("x", integer=True, nbins=10)
     axes.grid(axis="y")
     label_panels(canvas, "Test sample", target)
     legend_above(canvas, lines, ["Measured", *predicted.columns])
@@ -99,14 +102,15 @@ def _residuals(axes: "Axes", against: pd.Series, residuals: FloatArray, look: Lo
         time_axis(axes)
     elif pd.api.types.is_numeric_dtype(against):
         x = against.to_numpy(float)
-        axes.locator_params("x", nbins=3 if axes.get_position().width < 0.5 else 8)
+        axes.locator_params("x", nbins=3 if axes.get_position().width < 0.5 else 8, steps=[1, 2, 5, 10])
     else:
         codes, levels = pd.factorize(against, sort=True)
         x, named = codes.astype(float), levels if len(levels) <= NAMED_LEVELS else []
         axes.set_xticks(range(len(named)), [short(level, max(18 // len(named), 3)) for level in named])
     axes.axhline(0, color="#999999", linewidth=0.7)
     cloud(axes, x, residuals, look)
-    bins = np.minimum((x - x.min()) / (np.ptp(x) or 1) * TREND_BINS, TREND_BINS - 1).astype(np.intp)
+    count = min(TREND_BINS, int(np.sqrt(len(x))))
+    bins = np.minimum((x - x.min()) / (np.ptp(x) or 1) * count, count - 1).astype(np.intp)
     counts = np.bincount(bins)
     enough = np.where(counts >= FEWEST_IN_BIN, counts, np.nan)
     axes.plot(np.bincount(bins, x) / enough, np.bincount(bins, residuals) / enough, ".-", color=INK, lw=1, ms=2.5)
@@ -115,11 +119,13 @@ def _residuals(axes: "Axes", against: pd.Series, residuals: FloatArray, look: Lo
 def draw_residuals(against: pd.DataFrame, residuals: FloatArray, look: Look, up: str, canvas: "Canvas") -> None:
     """A panel per column of `against`, whose headers are the axis labels."""
     shape = grid_shape(against.shape[1], COLUMNS)
-    grid = panels(canvas, shape, against.shape[1], top=0.15, bottom=0.6, gaps=(0.16, 0.55))
-    for index, (axes, (name, column)) in enumerate(zip(grid, against.items(), strict=True)):
+    grid = panels(canvas, shape, against.shape[1], top=0.15, bottom=0.68, gaps=(0.16, 0.62))
+    letters = 84 // shape[1]
+    names = short_names(against.columns, 2 * letters - 1)
+    for index, (axes, name, (_, column)) in enumerate(zip(grid, names, against.items(), strict=True)):
         _residuals(axes, column, residuals, look)
         axes.set_ylim(_limits(min(residuals.min(), 0), max(residuals.max(), 0)))
-        axes.set_xlabel(short(name, 92 // shape[1]), fontsize=8.5 if shape[1] < 3 else 7.5)
+        axes.set_xlabel("\n".join(chop_cells(name, letters)), fontsize=8.5 if shape[1] < 3 else 7.5)
         if index % shape[1]:
             axes.set_yticks([])
     label_panels(canvas, up=up)

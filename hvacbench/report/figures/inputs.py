@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from hvacbench.report.plotting import COLOURS, INK, Look, label_inches, legend_above, name_rows, panels, short
+from hvacbench.report.plotting import (
+    COLOURS,
+    INK,
+    Look,
+    label_inches,
+    legend_above,
+    name_rows,
+    panels,
+    short,
+    short_names,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
@@ -27,7 +37,7 @@ class Measure:
 
 
 def draw_importance(measures: list[Measure], inputs: list[str], canvas: "Canvas") -> None:
-    names, places = [short(name) for name in inputs], np.arange(len(inputs))
+    names, places = short_names(inputs), np.arange(len(inputs))
     grid = panels(canvas, (1, len(measures)), left=label_inches(names), gaps=(0.35, 0))
     for axes, measure in zip(grid, measures, strict=True):
         values = measure.values.loc[inputs]
@@ -41,7 +51,7 @@ def draw_importance(measures: list[Measure], inputs: list[str], canvas: "Canvas"
 
 def draw_grades(grades: Mapping[str, pd.DataFrame], canvas: "Canvas") -> None:
     """A panel per normalisation. Its frame has grade, shuffled and shuffled_95, a row per input."""
-    names = [short(name) for name in next(iter(grades.values())).index]
+    names = short_names(next(iter(grades.values())).index)
     places = np.arange(len(names))
     grid = panels(canvas, (1, len(grades)), left=label_inches(names), top=0.55, gaps=(0.25, 0))
     for axes, (normalisation, rows) in zip(grid, grades.items(), strict=True):
@@ -49,7 +59,7 @@ def draw_grades(grades: Mapping[str, pd.DataFrame], canvas: "Canvas") -> None:
         axes.hlines(places, rows["shuffled"], rows["shuffled_95"], color="#bbbbbb", linewidth=7)
         (chance,) = axes.plot(rows["shuffled_95"], places, "|", color=INK, markersize=10, mew=1.2)
         (grade,) = axes.plot(rows["grade"], places, "o", color=COLOURS[0], markersize=5.5)
-        name_rows(axes, names if axes is grid[0] else [""] * len(names), "Grey relational grade")
+        name_rows(axes, names if axes is grid[0] else [""] * len(names), "Grade")
         axes.locator_params("x", nbins=4)
-        axes.set(title=f"{normalisation} normalisation", xmargin=0.1)
-    legend_above(canvas, [grade, chance, rule], ["Grade", "Shuffled, 95th percentile", "0.6"])
+        axes.set(title=normalisation.capitalize(), xmargin=0.1)
+    legend_above(canvas, [grade, chance, rule], ["Grade", "95th percentile", "The 0.6 rule"])

@@ -6,7 +6,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from hvacbench.report.plotting import INK, Look, label_inches, legend_above, legend_inches, name_rows, panels, short
+from hvacbench.report.plotting import (
+    INK,
+    Look,
+    label_inches,
+    legend_above,
+    legend_inches,
+    name_rows,
+    panels,
+    short,
+    short_names,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -14,8 +24,10 @@ if TYPE_CHECKING:
 
 WIDE_RANGE = 20
 """Errors that span more than this factor get a logarithmic axis, or one wild model would flatten the rest."""
-LARGEST_CHANGE = 150
-PROTOCOL_MARKS = {"kfold": "|", "holdout": "x", "forward": "1"}
+LINEAR_CHANGE = 60
+LOWEST_R2 = -1
+"""A short, steady fold can have an R² far below zero, which would flatten every other fold."""
+PROTOCOL_MARKS = {"kfold": "o", "holdout": "D", "forward": ">"}
 
 
 def _is_wide(values: pd.DataFrame) -> bool:
@@ -24,13 +36,14 @@ def _is_wide(values: pd.DataFrame) -> bool:
 
 def draw_ranking(errors: pd.DataFrame, looks: Mapping[str, Look], across: str, canvas: "Canvas") -> None:
     """`errors` has a row per model and a column per protocol. The first column gets bars, and the others marks."""
-    names = [short(model) for model in errors.index]
+    names = short_names(errors.index)
     (axes,) = panels(canvas, left=label_inches(names), top=0.35)
     places, trusted = np.arange(len(errors)), errors.columns[0]
     axes.barh(places, errors[trusted], height=0.62, color=[looks[model].colour for model in errors.index])
     handles = axes.plot([], [], "s", color="#999999", markersize=7)
     for protocol in errors.columns[1:]:
-        handles += axes.plot(errors[protocol], places, PROTOCOL_MARKS[protocol], color=INK, markersize=6, mew=1.1)
+        handles += axes.plot(errors[protocol], places, PROTOCOL_MARKS[protocol], color=INK, mfc="white", mew=0.8)
+    axes.locator_params("x", nbins=7)
     if _is_wide(errors):
         axes.set_xscale("log")
     name_rows(axes, names, across)
@@ -39,7 +52,7 @@ def draw_ranking(errors: pd.DataFrame, looks: Mapping[str, Look], across: str, c
 
 def draw_changes(changes: Mapping[str, pd.DataFrame], looks: Mapping[str, Look], canvas: "Canvas") -> None:
     """A panel for each model compared against. Its frame has change, lower, upper and outcome, a row per model."""
-    names = [short(model) for model in next(iter(changes.values())).index]
+    names = short_names(next(iter(changes.values())).index)
     grid = panels(canvas, (1, len(changes)), left=label_inches(names), gaps=(0.3, 0))
     for axes, (against, rows) in zip(grid, changes.items(), strict=True):
         axes.axvline(0, color=INK, linewidth=0.8)
@@ -47,17 +60,26 @@ def draw_changes(changes: Mapping[str, pd.DataFrame], looks: Mapping[str, Look],
             if np.isfinite(row["change"]):
                 _interval(axes, place, row, looks[model])
         name_rows(axes, names if axes is grid[0] else [""] * len(names), "Change in RMSE per fold (%)")
+        _stretch_near_zero(axes)
         axes.set_title(f"Against {short(against)}")
 
 
 def _interval(axes: "Axes", place: int, row: pd.Series, look: Look) -> None:
-    lower, change, upper = np.minimum(row[["lower", "change", "upper"]].to_numpy(float), LARGEST_CHANGE)
-    axes.plot([lower, upper], [place, place], color=look.colour, linewidth=1.6, solid_capstyle="butt")
+    axes.plot([row["lower"], row["upper"]], [place, place], color=look.colour, linewidth=1.6, solid_capstyle="butt")
     face = look.colour if row["outcome"] in ("better", "worse") else "white"
-    axes.plot(change, place, look.marker, color=look.colour, markerfacecolor=face, markersize=6)
-    if row["upper"] > LARGEST_CHANGE or row["change"] > LARGEST_CHANGE:
-        words = f"{row['change']:+,.0f}% →" if row["change"] > LARGEST_CHANGE else "→"
-        axes.text(LARGEST_CHANGE, place - 0.14, words, ha="right", va="bottom", fontsize=7)
+    axes.plot(row["change"], place, look.marker, color=look.colour, markerfacecolor=face, markersize=5.5)
+
+
+def _stretch_near_zero(axes: "Axes") -> None:
+    """Beside a model that is several times worse, a linear axis would hide the close contests that matter."""
+    low, high = axes.dataLim.intervalx
+    if high > LINEAR_CHANGE:
+        axes.set_xscale("asinh", linear_width=10)
+        axes.set_xlim(min(low, -5) * 1.3, high * 1.3)
+        ticks = [-100, -10, 0, 10, *10.0 ** np.arange(2, 7)] if high > 1500 else [-50, -10, 0, 10, 50, 200, 1000]
+        ticks = [tick for tick in ticks if min(low, -5) * 1.3 <= tick <= high * 1.3]
+        axes.set_xticks(ticks, [f"{tick:g}".replace("-", "−") for tick in ticks])
+        axes.set_xticks([], minor=True)
 
 
 def draw_folds(scores: Mapping[str, Mapping[str, pd.DataFrame]], looks: Mapping[str, Look], canvas: "Canvas") -> None:
@@ -71,8 +93,10 @@ def draw_folds(scores: Mapping[str, Mapping[str, pd.DataFrame]], looks: Mapping[
                 axes.plot(folds.index, folds[model], color=look.colour, marker=look.marker, ms=size, lw=0.8)[0]
                 for model, look in looks.items()
             ]
-            if _is_wide(folds) and metric != "R²":
+            if metric != "R²" and _is_wide(folds):
                 axes.set_yscale("log")
+            if metric == "R²" and folds.min(axis=None) < LOWEST_R2 < folds.max(axis=None):
+                axes.set_ylim(LOWEST_R2, 1.05)
             axes.locator_params("x", integer=True, nbins=10 // shape[1] + 1)
             axes.grid(axis="y")
             axes.set(

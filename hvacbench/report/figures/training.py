@@ -13,7 +13,7 @@ from hvacbench.report.plotting import (
     legend_above,
     legend_inches,
     panels,
-    short,
+    short_names,
 )
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def draw_training(curves: Mapping[str, pd.DataFrame], looks: Mapping[str, Look],
         axes.locator_params("x", integer=True, nbins=4)
         if low > 0:
             axes.set(yscale="log", ylim=(low / 1.3, high * 1.3))
-        axes.set_title(short(model, 76 // shape[1]))
+        axes.set_title(short_names(curves, 76 // shape[1])[index])
         axes.grid(axis="y")
         axes.tick_params(axis="y", labelleft=index % shape[1] == 0)
     label_panels(canvas, "Epoch", "Mean squared error (scaled target)")

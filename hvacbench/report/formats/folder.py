@@ -1,10 +1,12 @@
 """A document in every format at once, as the files of one folder."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from joblib import Parallel, delayed
+from loky import cpu_count
 
+from hvacbench.cores import gather, start_helpers
 from hvacbench.files import replacing
 from hvacbench.report.delimited import write_csv
 from hvacbench.report.document import TOP_TABLES, Document, Figure, Section, Table, Text
@@ -19,14 +21,18 @@ NO_FONT = (
     "show boxes. This page and the SVG files beside them use your own fonts. To mend the others, install a font such "
     "as Noto Sans CJK, delete matplotlib's font cache and build the report again."
 )
+DRAWING_MODULES = (draw_picture.__module__, "matplotlib.figure", "matplotlib.backends.backend_pdf")
+FIGURES_PER_PROCESS = 3
+"""Fewer would not repay loading matplotlib there."""
 
 
-def fill_folder(document: Document, folder: Path, jobs: int) -> None:
-    """Workers draw the figures, the largest first, while this process writes the tables."""
+def fill_folder(document: Document, folder: Path, jobs: int | None) -> None:
+    """Helpers load matplotlib while this process writes the tables. Then all draw, the largest figures first."""
     figures = sorted(document.blocks(Figure), key=lambda figure: -figure.inches[1])
-    workers = Parallel(n_jobs=jobs if len(figures) > 2 else 1, return_as="generator", pre_dispatch="all", batch_size=1)
-    drawn = workers(delayed(draw_picture)(figure, document.simulated) for figure in figures)
+    jobs = min(jobs or cpu_count(), max(len(figures) // FIGURES_PER_PROCESS, 1))
+    start_helpers(jobs, DRAWING_MODULES)
     _write_tables(document, folder)
+    drawn = gather(partial(draw_picture, simulated=document.simulated), figures, jobs, DRAWING_MODULES)
     pictures = dict(zip((figure.name for figure in figures), drawn, strict=True))
     for name, picture in pictures.items():
         for suffix, content in picture.files.items():

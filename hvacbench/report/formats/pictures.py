@@ -30,7 +30,6 @@ STYLE: dict[str, Any] = {
     "axes.edgecolor": "#888888",
     "axes.linewidth": 0.6,
     "axes.axisbelow": True,
-    "axes.formatter.limits": (-4, 6),
     "axes.formatter.useoffset": False,
     "axes.prop_cycle": f"cycler(color={list(COLOURS)})",
     "grid.color": "#e4e4e4",
@@ -90,7 +89,7 @@ def _laid_out(figure: Figure, simulated: bool) -> "Canvas":
     canvas = Canvas(figure.inches, dpi=DPI, layout="constrained")
     FigureCanvasAgg(canvas)
     figure.draw(canvas)
-    _plain_log_ticks(canvas)
+    _plain_ticks(canvas)
     if engine := canvas.get_layout_engine():
         engine.execute(canvas)
         canvas.set_layout_engine(None)  # Or each format would lay it out again.
@@ -99,18 +98,26 @@ def _laid_out(figure: Figure, simulated: bool) -> "Canvas":
     return canvas
 
 
-def _plain_log_ticks(canvas: "Canvas") -> None:
-    """Matplotlib writes a logarithmic axis as mathematics, which is switched off here."""
+def _tick_text(value: float, _position: float) -> str:
+    size, suffix = next((step for step in [(1e9, "G"), (1e6, "M"), (1e3, "k")] if abs(value) >= step[0]), (1, ""))
+    return f"{value / size:zg}{suffix}".replace("-", "−")
+
+
+def _plain_ticks(canvas: "Canvas") -> None:
+    """Spell out each tick where matplotlib would use mathematics, or a multiplier that collides with the title."""
     from matplotlib import ticker
 
-    for axis in (axis for axes in canvas.axes for axis in (axes.xaxis, axes.yaxis) if axis.get_scale() == "log"):
+    for axis in (axis for axes in canvas.axes for axis in (axes.xaxis, axes.yaxis)):
         low, high = sorted(axis.get_view_interval())
-        if high < 4 * low:
-            axis.set_major_locator(ticker.MaxNLocator(4))
-        else:
-            axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if high < 150 * low else (1,), numticks=7))
-        axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
-        axis.set_minor_locator(ticker.NullLocator())
+        if axis.get_scale() == "log":
+            steps = (1, 2, 5) if high < 150 * low else (1,)
+            axis.set_major_locator(
+                ticker.MaxNLocator(4) if high < 8 * low else ticker.LogLocator(subs=steps, numticks=7)
+            )
+            axis.set_minor_locator(ticker.NullLocator())
+            axis.set_major_formatter(_tick_text)
+        elif type(axis.get_major_formatter()) is ticker.ScalarFormatter and not 0.05 < max(-low, high) < 2e4:
+            axis.set_major_formatter(_tick_text)
 
 
 def _png(canvas: "Canvas") -> bytes:
