@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 FAILED = 1
 BAD_INPUT = 2
-MODEL_FAILED = 3
+INCOMPLETE = 3
 
 
 def say(message: str) -> None:

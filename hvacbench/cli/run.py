@@ -1,74 +1,120 @@
 """`run` and `report`."""
 
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from hvacbench.cli.console import FAILED, MODEL_FAILED, progress_bar, say, show
-from hvacbench.cli.options import ConfigFile, Data, Jobs, Json, OutFolder
+from hvacbench.cli.console import FAILED, INCOMPLETE, progress_bar, say, show
+from hvacbench.cli.options import Data, Jobs, Json, OutFolder
 
 if TYPE_CHECKING:
+    from hvacbench.experiment.league import League
     from hvacbench.experiment.results import Results
+    from hvacbench.report.document import Document
 
+Configs = Annotated[list[Path], typer.Argument(metavar="CONFIG...", help="A YAML config, or one for each site.")]
+SplitBy = Annotated[str | None, typer.Option(metavar="COLUMN", help="Run each value of this column as its own site.")]
+Cluster = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Send the fits to this Dask scheduler.")]
 Require = Annotated[
     list[str] | None,
     typer.Option("--require", metavar="RULE", help='Exit 1 unless the recommended model meets this: "r2>=0.9".'),
 ]
 
 
-def _summary(results: "Results", out: Path) -> dict[str, Any]:
+def _summary(found: "Results | League", out: Path) -> dict[str, Any]:
+    from hvacbench.experiment.league import League
+
+    if isinstance(found, League):
+        simulated = any(standing.simulated for standing in found.standings)
+        return {"simulated": simulated, "sites": found.sites, "models": found.models, "out": out}
     return {
-        "name": results.manifest["name"],
-        "simulated": results.manifest["simulated"],
-        "recommended": results.verdict.model,
-        "verdict": asdict(results.verdict),
-        "scores": results.scores,
-        "comparisons": results.comparisons,
-        "failed": results.failures,
-        "rows": results.manifest["account"],
-        "notes": results.manifest["notes"],
-        "fits": {"trained": results.trained, "reused": len(results.fits) - results.trained},
-        "out": str(out),
+        "name": found.manifest["name"],
+        "simulated": found.manifest["simulated"],
+        "recommended": found.verdict.model,
+        "verdict": asdict(found.verdict),
+        "scores": found.scores,
+        "comparisons": found.comparisons,
+        "failed": found.failures,
+        "rows": found.manifest["account"],
+        "notes": found.manifest["notes"],
+        "fits": {"trained": found.trained, "reused": len(found.fits) - found.trained},
+        "out": out,
     }
 
 
-def run(
-    config: ConfigFile,
-    out: OutFolder = None,
-    data: Data = None,
-    jobs: Jobs = None,
-    require: Require = None,
-    as_json: Json = False,
-) -> None:
-    """Compare the models, recommend one, and write the report (default: results/NAME)."""
+def _run_one(
+    config: Path, out: Path | None, data: str | None, jobs: int | None, cluster: str | None
+) -> tuple["Results", "Document", Path]:
     from hvacbench.config import load_config
     from hvacbench.experiment.comparison import run_plan
     from hvacbench.experiment.design import plan_experiment
     from hvacbench.experiment.folder import default_folder, fit_cache, publishing
-    from hvacbench.experiment.requirement import Requirement
-    from hvacbench.experiment.workers import LocalCores
+    from hvacbench.experiment.workers import open_backend
     from hvacbench.report.run_folder import fill_run_folder
 
-    requirements = [Requirement.parse(text) for text in require or ()]
     settings = load_config(config, data)
     plan = plan_experiment(settings)
     out = out or default_folder(settings.name)
-    with publishing(out) as staging:
+    with open_backend(jobs, cluster) as backend, publishing(out) as staging:
         with progress_bar("Fitting") as progress:
-            results = run_plan(settings, plan, settings.models, LocalCores(jobs), fit_cache(out), progress)
-        document = fill_run_folder(results, staging, jobs)
-    values = {rule: results.verdict.scores.get(rule.metric, float("nan")) for rule in requirements}
-    checks = [{"rule": rule.text, "value": value, "met": rule.met_by(value)} for rule, value in values.items()]
-    show(document, _summary(results, out) | {"require": checks}, as_json)
-    say(f"Trained {results.trained} of {len(results.fits)} fits. Report: {out / 'report.html'}")
+            results = run_plan(settings, plan, settings.models, backend, fit_cache(out), progress)
+        say(f"Trained {results.trained} of {len(results.fits)} fits.")
+        return results, fill_run_folder(results, staging, jobs), out
+
+
+def _run_many(configs: list[Path], out: Path, jobs: int | None, **options: Any) -> tuple["League", "Document"]:
+    from hvacbench.experiment.folder import publishing
+    from hvacbench.experiment.portfolio import run_portfolio
+    from hvacbench.report.run_folder import fill_run_folder
+
+    keep = partial(fill_run_folder, jobs=jobs)
+    with publishing(out) as staging:
+        with progress_bar("Sites") as progress:
+            league = run_portfolio(configs, jobs=jobs, folder=out, keep=keep, progress=progress, **options)
+        return league, fill_run_folder(league, staging, jobs)
+
+
+def run(
+    configs: Configs,
+    out: OutFolder = None,
+    data: Data = None,
+    jobs: Jobs = None,
+    require: Require = None,
+    split_by: SplitBy = None,
+    cluster: Cluster = None,
+    as_json: Json = False,
+) -> None:
+    """Compare the models, recommend one, and write the report."""
+    from hvacbench.experiment.folder import default_folder
+    from hvacbench.experiment.league import Standing
+    from hvacbench.experiment.requirement import Requirement
+
+    rules = [Requirement.parse(text) for text in require or ()]
+    found: Results | League
+    if len(configs) == 1 and not split_by:
+        found, document, out = _run_one(configs[0], out, data, jobs, cluster)
+        standings = [Standing.of(found.manifest["name"], "", found)]
+    else:
+        out = out or default_folder(f"{configs[0].stem}-by-{split_by}" if len(configs) == 1 else "portfolio")
+        found, document = _run_many(configs, out, jobs, split_by=split_by, data=data, cluster=cluster)
+        standings = found.standings
+    checks = [
+        {"site": site.site, "rule": rule.text, "value": value, "met": rule.met_by(value)}
+        for site in standings
+        for rule in rules
+        for value in [site.scores.get(rule.metric, float("nan"))]
+    ]
+    show(document, _summary(found, out) | {"require": checks}, as_json)
     for check in checks:
-        judged = f"{results.verdict.model} scores {check['value']:.4g} ({results.verdict.protocol})"
-        say(f"{check['rule']} is {'met' if check['met'] else 'NOT met'}: {judged}.")
-    for label, error in results.failures.items():
-        say(f"{label} failed: {error}")
-    raise typer.Exit(MODEL_FAILED if results.failures else 0 if all(check["met"] for check in checks) else FAILED)
+        outcome = "is met" if check["met"] else "is NOT met"
+        say(f"{check['site']}: {check['rule']} {outcome}: the recommended model scores {check['value']:.4g}.")
+    if faulty := [site for site in standings if site.error]:
+        say(f"{faulty[0].site}: {faulty[0].error}" + f" (and {len(faulty) - 1} more sites)" * (len(faulty) > 1))
+    say(f"Report: {out / 'report.html'}")
+    raise typer.Exit(INCOMPLETE if faulty else 0 if all(check["met"] for check in checks) else FAILED)
 
 
 def report(
@@ -78,9 +124,10 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Rebuild a run's tables, figures and pages without training."""
+    from hvacbench.experiment.league import RECORD, load_league
     from hvacbench.experiment.results import load_results
     from hvacbench.report.run_folder import write_report
 
-    results, out = load_results(folder), out or folder
-    show(write_report(results, out, jobs), _summary(results, out), as_json)
+    found, out = load_league(folder) if (folder / RECORD).is_file() else load_results(folder), out or folder
+    show(write_report(found, out, jobs), _summary(found, out), as_json)
     say(f"Report: {out / 'report.html'}")

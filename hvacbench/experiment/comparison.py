@@ -18,7 +18,7 @@ from hvacbench.experiment.fitting import Contender, Job, Outcome, OwnModel, Samp
 from hvacbench.experiment.grey import grey_table
 from hvacbench.experiment.protocols import PROTOCOLS
 from hvacbench.experiment.results import FORMAT, Results
-from hvacbench.experiment.workers import Backend, LocalCores
+from hvacbench.experiment.workers import Backend, open_backend
 
 Progress = Callable[[int, int], None]
 Finished = Sequence[tuple[Job, Outcome]]
@@ -188,12 +188,14 @@ def run(
     models: Mapping[str, Any] | Iterable[Any] = (),
     *,
     jobs: int | None = None,
+    cluster: str | None = None,
     cache: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> Results:
     """Run a config's experiment. `models` adds your own regressors, by label, to the config's.
 
-    `jobs` limits the worker processes. With a `cache` folder, finished fits are kept there and reused.
+    `jobs` limits the processes, and `cluster` is the address of a Dask scheduler to use instead. With a `cache` folder,
+    finished fits are kept there and reused.
     """
     config = load_config(config)
     contenders: list[Contender] = [*config.models, *_own(models)]
@@ -204,4 +206,6 @@ def run(
         if not all(hasattr(model.build(), method) for method in ("fit", "predict")):
             raise InputError(f'models: "{model.label}" is not a regressor. Give an object with fit and predict.')
     folder = None if cache is None else Path(cache)
-    return run_plan(config, plan_experiment(config), contenders, LocalCores(jobs), folder, progress)
+    plan = plan_experiment(config)
+    with open_backend(jobs, cluster) as backend:
+        return run_plan(config, plan, contenders, backend, folder, progress)

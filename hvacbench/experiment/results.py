@@ -2,6 +2,8 @@
 
 import json
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -90,23 +92,32 @@ class Results:
         (folder / "manifest.json").write_text(manifest + "\n", encoding="utf-8")
 
 
+def check_format(record: dict[str, Any], folder: Path) -> None:
+    if record["format"] > FORMAT:
+        raise InputError(f"{folder}: written by a newer hvacbench (format {record['format']}). Upgrade to open it.")
+
+
+@contextmanager
+def reading_record(folder: Path) -> Iterator[None]:
+    """Turn whatever a damaged record raises into one message."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, StopIteration, RecursionError) as error:
+        cause = f"{type(error).__name__}: {error}".splitlines()[0][:200]
+        raise InputError(f"{folder}: this run folder is damaged ({cause}). Repeat `hvacbench run`.") from error
+
+
 def load_results(folder: str | os.PathLike[str]) -> Results:
     """Open a run folder."""
     folder = Path(folder)
     finish_publishing(folder)
     if not (folder / "manifest.json").is_file():
         raise InputError(f"{folder}: no manifest.json here. Give a folder that `hvacbench run` wrote.")
-    try:
+    with reading_record(folder):
         manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
-        if manifest["format"] > FORMAT:
-            raise InputError(
-                f"{folder}: written by a newer hvacbench (format {manifest['format']}). Upgrade to open it."
-            )
+        check_format(manifest, folder)
         results = Results(manifest, **{name: pd.read_parquet(folder / file) for name, file in _FILES.items()})
         _ = results.verdict  # Touches every part that a report relies on.
-    except InputError:
-        raise
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-        cause = f"{type(error).__name__}: {error}".splitlines()[0][:200]
-        raise InputError(f"{folder}: this run folder is damaged ({cause}). Repeat `hvacbench run`.") from error
     return results

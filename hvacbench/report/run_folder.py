@@ -3,23 +3,23 @@
 import os
 from pathlib import Path
 
-from loky import cpu_count
-
 from hvacbench.experiment.folder import publishing
+from hvacbench.experiment.league import League
 from hvacbench.experiment.results import Results
 from hvacbench.report import render
 from hvacbench.report.document import Document
 from hvacbench.report.experiment import experiment_document
+from hvacbench.report.league import league_document
 
 
-def fill_run_folder(results: Results, empty_folder: Path, jobs: int | None) -> Document:
+def fill_run_folder(results: Results | League, empty_folder: Path, jobs: int | None) -> Document:
     results.save(empty_folder)
-    document = experiment_document(results)
-    render(document, empty_folder, jobs or cpu_count())
+    document = league_document(results) if isinstance(results, League) else experiment_document(results)
+    render(document, empty_folder, jobs)
     return document
 
 
-def write_report(results: Results, folder: str | os.PathLike[str], jobs: int | None = None) -> Document:
+def write_report(results: Results | League, folder: str | os.PathLike[str], jobs: int | None = None) -> Document:
     """Write everything that `hvacbench run` writes."""
     with publishing(Path(folder)) as staging:
         return fill_run_folder(results, staging, jobs)

@@ -1,0 +1,91 @@
+"""Many sites' results in one table. Sites differ in size and unit, so they are compared by CV(RMSE)."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from hvacbench.experiment.results import FORMAT, Results, check_format, reading_record
+
+RECORD = "league.json"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """One site's line in the league. A site that could not be run has only a name and an error."""
+
+    site: str
+    folder: str = ""
+    error: str = ""
+    rows: int = 0
+    protocol: str = ""
+    recommended: str = ""
+    unit: str = ""
+    simulated: bool = False
+    scores: dict[str, float] = field(default_factory=dict)
+    """The recommended model's metrics."""
+    rmse: dict[str, float] = field(default_factory=dict)
+    """Every model's RMSE, under the protocol that the recommendation rests on."""
+
+    @classmethod
+    def of(cls, site: str, folder: str, results: Results) -> "Standing":
+        verdict, manifest, scores = results.verdict, results.manifest, results.all_scores
+        trusted = scores[scores["protocol"] == verdict.protocol].dropna(subset="rmse")
+        return cls(
+            site=site,
+            folder=folder,
+            error="; ".join(f"{label} failed: {error}" for label, error in results.failures.items()),
+            rows=len(results.data),
+            protocol=verdict.protocol,
+            recommended=verdict.model or "",
+            unit=manifest["units"].get(manifest["target"], ""),
+            simulated=manifest["simulated"],
+            scores=verdict.scores,
+            rmse=dict(zip(trusted["model"], trusted["rmse"], strict=True)),
+        )
+
+
+@dataclass(frozen=True)
+class League:
+    standings: list[Standing]
+
+    @property
+    def sites(self) -> pd.DataFrame:
+        """site, rows, protocol, recommended, cvrmse, r2, rmse, unit, error: the best predicted site first."""
+        rows = [asdict(standing) | {"rmse": np.nan} | standing.scores for standing in self.standings]
+        columns = ["site", "rows", "protocol", "recommended", "cvrmse", "r2", "rmse", "unit", "error"]
+        return pd.DataFrame(rows, columns=columns).sort_values("cvrmse", kind="stable", ignore_index=True)
+
+    @property
+    def errors(self) -> pd.DataFrame:
+        """RMSE, with a row for each site that ran and a column for each model."""
+        return pd.DataFrame.from_dict({s.site: s.rmse for s in self.standings if s.rmse}, "index", dtype=float)
+
+    @property
+    def models(self) -> pd.DataFrame:
+        """model, sites, wins, mean_rank, rmse_ratio (to each site's best, as a geometric mean): the lowest first."""
+        errors = self.errors
+        best = errors.min(axis=1)
+        columns = {
+            "sites": errors.count(),
+            "wins": pd.Series([s.recommended for s in self.standings]).value_counts().reindex(errors.columns).fillna(0),
+            "mean_rank": errors.rank(axis=1).mean(),
+            "rmse_ratio": np.exp(np.log(errors.div(best.where(best > 0), axis=0)).mean()),
+        }
+        table = pd.DataFrame(columns).astype({"wins": int}).rename_axis("model").reset_index()
+        return table.sort_values("rmse_ratio", kind="stable", ignore_index=True)
+
+    def save(self, folder: Path) -> None:
+        record = {"format": FORMAT, "standings": [asdict(standing) for standing in self.standings]}
+        (folder / RECORD).write_text(json.dumps(record, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+
+
+def load_league(folder: Path) -> League:
+    with reading_record(folder):
+        record = json.loads((folder / RECORD).read_text(encoding="utf-8"))
+        check_format(record, folder)
+        league = League([Standing(**standing) for standing in record["standings"]])
+        _ = league.sites, league.models  # Touches every part that a report relies on.
+    return league
