@@ -1,0 +1,94 @@
+"""Whether a row lies within observed operation: inside every input's range, and near a row that was seen."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from hvacbench.arrays import BoolArray, FloatArray
+
+RANGE_MARGIN = 0.02
+"""A value this share of the range past its end is still in range: a new record by a hair is no extrapolation."""
+THINNEST = 0.1
+"""Inputs that move together leave thin directions. None counts as thinner than this, in standard deviations."""
+LANDMARKS = 1000
+STRETCHES = 20
+USUAL_SHARE, REACH = 0.95, 1.5
+"""The radius is REACH times the distance within which USUAL_SHARE of the rows have a row of another stretch."""
+_BLOCK_ROWS, _FIRST_LOOK = 256, 16
+
+
+def _nearest(points: FloatArray, others: FloatArray, barred: BoolArray | None = None) -> FloatArray:
+    """Each point's distance to the nearest of `others`, leaving out the pairs that are `barred`."""
+    sizes, least = np.square(others).sum(axis=1, keepdims=True), np.empty(len(points))
+    step = _BLOCK_ROWS * max(LANDMARKS // len(others), 1)
+    for block in (slice(first, first + step) for first in range(0, len(points), step)):
+        squares = -2 * others @ points[block].T
+        squares += sizes
+        if barred is not None:
+            squares[barred[:, block]] = np.inf
+        least[block] = squares.min(axis=0)
+    return np.sqrt(np.maximum(least + np.square(points).sum(axis=1), 0))
+
+
+def _beyond(points: FloatArray, others: FloatArray, radius: float) -> BoolArray:
+    """Which points have none of `others` within `radius`. A few of the others settle most points, so they go first."""
+    far = ~(_nearest(points, others[::_FIRST_LOOK]) <= radius)
+    far[far] = ~(_nearest(points[far], others) <= radius)
+    return far
+
+
+def _whitening(x: FloatArray) -> FloatArray:
+    """The map to coordinates in which the rows spread equally in every direction. It ignores constant columns."""
+    spread = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
+    standard = (x - x.mean(axis=0)) / spread
+    variances, directions = np.linalg.eigh(standard.T @ standard / len(x))
+    return directions / np.sqrt(np.maximum(variances, THINNEST**2)) / spread[:, None]
+
+
+def _usual_gap(points: FloatArray) -> float:
+    """How far a new row usually is from these. Neighbours in a log are near-copies, so a row's own stretch is barred."""
+    stretch = np.arange(len(points)) * STRETCHES // len(points)
+    gaps = _nearest(points, points, stretch[:, None] == stretch)
+    return float(np.quantile(gaps, USUAL_SHARE)) if len(points) > 1 else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Support:
+    """Each input's range, and balls of one `radius` around `landmarks`: seen rows, as (x - centre) @ whitening."""
+
+    lower: FloatArray
+    upper: FloatArray
+    centre: FloatArray
+    whitening: FloatArray
+    landmarks: FloatArray
+    radius: float
+
+    @classmethod
+    def of(cls, x: FloatArray) -> Self:
+        """From rows in their logged order. Every one of them lies within the result, unless thousands stand alone."""
+        centre, whitening = x.mean(axis=0), _whitening(x)
+        points = (x - centre) @ whitening
+        # Random, because every n-th row of a log could be the same hour of each day.
+        sample = points[np.sort(np.random.default_rng(0).permutation(len(x))[:LANDMARKS])]
+        radius = max(REACH * _usual_gap(sample), THINNEST)
+        rare, alone = [], points[_beyond(points, sample, radius)]
+        while len(alone) and len(rare) < LANDMARKS:
+            rare.append(alone[0])
+            alone = alone[np.linalg.norm(alone - alone[0], axis=1) > 0.999 * radius]
+        return cls(x.min(axis=0), x.max(axis=0), centre, whitening, np.vstack([sample, *rare]), radius)
+
+    def out_of_range(self, x: FloatArray) -> BoolArray:
+        """For each cell, whether it is beyond its input's range. NaN is."""
+        margin = RANGE_MARGIN * (self.upper - self.lower) + 1e-9 * np.abs(self.upper)
+        return ~((x >= self.lower - margin) & (x <= self.upper + margin))
+
+    def distance(self, x: FloatArray) -> FloatArray:
+        """Each row's distance from the nearest landmark, in radii: above 1 is an unseen combination."""
+        return _nearest((x - self.centre) @ self.whitening, self.landmarks) / self.radius
+
+    def outside(self, x: FloatArray) -> BoolArray:
+        """For each row, whether an input is out of range or the combination is unseen."""
+        outside = self.out_of_range(x).any(axis=1)
+        outside[~outside] = _beyond((x[~outside] - self.centre) @ self.whitening, self.landmarks, self.radius)
+        return outside
