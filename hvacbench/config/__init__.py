@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, ValidationError, field
 from hvacbench.analysis.metrics import METRICS
 from hvacbench.config.data import DataSettings
 from hvacbench.config.model_list import DEFAULT_MODELS, ModelChoice, parse_model, parse_models
+from hvacbench.config.savings import SavingsSettings
 from hvacbench.config.section import AnyCase, OneOrMore, Section, explain
 from hvacbench.config.validation import FixedHoldout, ValidationSettings
 from hvacbench.config.yaml_file import read_yaml
@@ -31,8 +32,10 @@ class Config(Section):
     metrics: Annotated[tuple[str, ...], OneOrMore, Field(min_length=1)] = ("r2", "mae", "rmse")
     validation: ValidationSettings = ValidationSettings()
     grey: GreySettings = GreySettings()
+    savings: SavingsSettings | None = None
 
     _origin: str = PrivateAttr("")
+    _supplied: tuple[str, ...] = PrivateAttr(())
 
     @field_validator("metrics")
     @classmethod
@@ -57,6 +60,21 @@ class Config(Section):
         """The listed model with this label, or else the built-in model of this name with its defaults."""
         return next((choice for choice in self.models if choice.label == label), None) or parse_model(label)
 
+    def with_calendar_for(self, *choices: ModelChoice) -> Self:
+        """This config, with `hour` and `weekday` among the inputs if one of these models needs the time of week."""
+        if not self.data.time or all(choice.name != "towt" for choice in choices):
+            return self
+        taken = {name.casefold() for name in (self.data.target, *self.data.inputs)}
+        lacking = tuple(name for name in ("hour", "weekday") if name not in taken)
+        config = self.model_copy(update={"data": self.data.model_copy(update={"inputs": self.data.inputs + lacking})})
+        config._supplied = self._supplied + lacking
+        return config
+
+    @property
+    def listed_inputs(self) -> tuple[str, ...]:
+        """The inputs that the config itself names."""
+        return tuple(name for name in self.data.inputs if name not in self._supplied)
+
     def resolved(self) -> dict[str, Any]:
         """Every setting, defaults included, in a form that `load_config` reads back."""
         return self.model_dump(mode="json", exclude={"models"}) | {"models": [m.as_entry() for m in self.models]}
@@ -79,9 +97,10 @@ def _validated(written: Any, default_name: str) -> Config:
     given = {key: value for key, value in written.items() if value is not None}
     named = any(str(key).casefold() == "name" for key in given)
     try:
-        return Config.model_validate(given if named else {"name": default_name[:100], **given})
+        config = Config.model_validate(given if named else {"name": default_name[:100], **given})
     except ValidationError as error:
         raise explain(error) from None
+    return config.with_calendar_for(*config.models)
 
 
 def _anchored(config: Config, folder: Path) -> Config:

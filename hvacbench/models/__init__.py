@@ -24,6 +24,8 @@ _MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "random-forest": ("trees.RandomForest", {}),
     "gradient-boosting": ("trees.GradientBoosting", {}),
     "linear": ("linear.Linear", {}),
+    "change-point": ("change_point.ChangePoint", {}),
+    "towt": ("towt.TimeOfWeekAndTemperature", {}),
 }
 MODEL_NAMES = tuple(_MODELS)
 

@@ -1,0 +1,107 @@
+"""The change-point models of ASHRAE Guideline 14: use is flat or straight in temperature, and bends once or twice."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import BeforeValidator
+
+from hvacbench.arrays import BoolArray, FloatArray
+from hvacbench.models.weekly_curves import (
+    COLLINEAR,
+    WEEK_HOURS,
+    Fit,
+    Rows,
+    TemperatureBaseline,
+    fit_curve,
+    hinges,
+)
+
+FIRST_GRID, FINER_GRID, REFINEMENTS = 25, 13, 3
+EDGE_SHARE = 0.05  # At least this share of the distinct temperatures lies beyond a change point.
+
+# With (z)+ = max(z, 0) and (z)- = z - (z)+, each slope as weights on T, (T - c1)+ and (T - c2)+.
+SHAPES = {
+    "2P": np.array([[1.0]]),
+    "3PC": np.array([[0.0, 1]]).T,  # (T - c)+
+    "3PH": np.array([[1.0, -1]]).T,  # (T - c)-
+    "4P": np.array([[1.0, -1], [0, 1]]).T,  # (T - c)- and (T - c)+
+    "5P": np.array([[1.0, -1, 0], [0, 0, 1]]).T,  # (T - c1)- and (T - c2)+
+}
+
+
+def _upper_case(value: Any) -> Any:
+    return value.strip().upper().replace("AUTO", "auto") if isinstance(value, str) else value
+
+
+@dataclass(frozen=True)
+class _Search:
+    """Cross products of T, a hinge at each grid point, and y, once the levels and other inputs are taken out."""
+
+    grid: FloatArray
+    gram: FloatArray
+    negligible: float
+
+    @classmethod
+    def over(cls, grid: FloatArray, rows: Rows, temperature: int, linear: BoolArray) -> "_Search":
+        spans, others = rows.spans(), int(linear.sum())
+
+        def columns(x: FloatArray) -> FloatArray:
+            bent = np.column_stack([x[:, temperature], hinges(x[:, temperature], grid)])
+            return np.column_stack([x[:, linear] / spans[linear], bent / spans[temperature]])
+
+        gram = rows.gram(columns)
+        shared = gram[:others, others:]
+        left = gram[others:, others:] - shared.T @ rows.pseudo_inverse(gram[:others, :others])[0] @ shared
+        return cls(grid, left, COLLINEAR * rows.weights.sum())
+
+    def best(self, form: str) -> tuple[float, FloatArray]:
+        """The least sum of squares that the form reaches on the grid, and its change points."""
+        shape, count = SHAPES[form], len(self.grid)
+        points = {1: np.empty((1, 0), int), 2: np.arange(count)[:, None]}.get(len(shape))
+        points = np.transpose(np.triu_indices(count, 1)) if points is None else points
+        used = np.column_stack([np.zeros(len(points), int), points + 1])
+        normal = shape.T @ self.gram[used[:, :, None], used[:, None, :]] @ shape
+        right = self.gram[used, -1] @ shape
+        slopes = np.linalg.solve(normal + self.negligible * np.eye(shape.shape[1]), right[..., None])[..., 0]
+        squares = self.gram[-1, -1] - np.sum(slopes * right, axis=1)
+        return float(squares.min()), self.grid[points[squares.argmin()]]
+
+
+def _score(squares: float, rows: float, parameters: int) -> float:
+    """The Bayesian information criterion, with a small-sample factor that keeps twelve bills from being overfitted."""
+    if rows <= parameters + 1:
+        return np.inf
+    return rows * np.log(squares) + parameters * np.log(rows) * rows / (rows - parameters - 1)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ChangePoint(TemperatureBaseline):
+    """Least squares over the change points too. `auto` chooses among all forms, and `3P` between heating and cooling.
+
+    Further inputs enter linearly, except `hour` and `weekday`, which give each time of week its own base load.
+    """
+
+    form: Annotated[Literal["auto", "2P", "3P", "3PC", "3PH", "4P", "5P"], BeforeValidator(_upper_case)] = "auto"
+
+    def _curves(self, rows: Rows, temperature: int, linear: BoolArray) -> Fit:
+        distinct = np.unique(rows.x[:, temperature])
+        edge = min(max(int(EDGE_SHARE * len(distinct)), 2), (len(distinct) - 1) // 2)
+        low, high = distinct[edge], distinct[-1 - edge]
+        search = _Search.over(np.linspace(low, high, FIRST_GRID), rows, temperature, linear)
+        form = self._chosen_form(search, rows, int(linear.sum()))
+        knots, step = search.best(form)[1], (high - low) / (FIRST_GRID - 1)
+        for _ in range(REFINEMENTS if len(knots) else 0):
+            grid = np.sort(np.clip(knots[:, None] + np.linspace(-step, step, FINER_GRID), low, high), axis=None)
+            knots, step = _Search.over(grid, rows, temperature, linear).best(form)[1], 2 * step / (FINER_GRID - 1)
+        curve, rank = fit_curve(rows, temperature, knots, linear, SHAPES[form])
+        return Fit(form, (curve,), np.zeros(WEEK_HOURS, np.int64), rank + len(knots))
+
+    def _chosen_form(self, search: _Search, rows: Rows, others: int) -> str:
+        count, fixed = rows.weights.sum(), others + np.count_nonzero(np.bincount(rows.hours))
+        exact = max(1e-9 * count * np.ptp(rows.y) ** 2, np.finfo(float).tiny)  # Closer fits than this are all alike.
+
+        def score(form: str) -> float:
+            return _score(max(search.best(form)[0], exact), count, fixed + sum(SHAPES[form].shape) - 1)
+
+        return min((form for form in SHAPES if self.form == "auto" or form.startswith(self.form)), key=score)
