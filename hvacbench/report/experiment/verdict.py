@@ -36,6 +36,8 @@ def _ranking_table(run: Run) -> Table:
         cells = [rows.get(model, ("recommended" if model == best else FAILED, "", "")) for model in models]
         columns += zip(("Finding", "Change (%)", "95% interval"), map(list, zip(*cells, strict=True)), strict=True)
         note = f"Change is in the mean RMSE per fold, against {best}."
+        if (rivals["change"] < 0).any():
+            note += " The ranking pools all rows, so one bad fold counts for more there, and the two can disagree."
     title = f"Ranking on {run.described(run.trusted)} ({run.trusted})"
     return Table("ranking", title, frame_of(columns), note, {"Change (%)": "+z,.1f"}, in_terminal=True)
 
@@ -54,6 +56,11 @@ def verdict_section(run: Run) -> Section:
     failures = [f"{model} failed: {error}" for model, error in run.results.failures.items()]
     blocks: list[Block] = [Text(text, "lead") for text in (verdict.choice, verdict.accuracy, verdict.evidence) if text]
     blocks += [Text(text, "warning") for text in (*verdict.warnings, *failures)]
+    if findings := len(run.manifest["findings"]):
+        count = "is a warning" if findings == 1 else f"are {findings} warnings"
+        blocks.append(
+            Text(f'There {count} under "The data". A verdict is only as good as its rows, so look there too.')
+        )
     if run.ranked:
         blocks += [_ranking_table(run), _ranking_figure(run)]
     return Section("Verdict", blocks)

@@ -9,6 +9,7 @@ from rich.cells import chop_cells
 
 from hvacbench.arrays import FloatArray
 from hvacbench.report.plotting import (
+    CHARACTER_INCHES,
     INK,
     Look,
     cloud,
@@ -95,6 +96,18 @@ def draw_samples(
     legend_above(canvas, lines, ["Measured", *predicted.columns])
 
 
+def _fewer_ticks(axes: "Axes") -> None:
+    """As many round numbers as the panel has room for, and at least two."""
+    low, high = axes.get_xlim()
+    for bins in range(7 if axes.get_position().width > 0.5 else 4, 0, -1):
+        axes.locator_params("x", nbins=bins, steps=[1, 2, 2.5, 5, 10])
+        ticks = [tick for tick in axes.get_xticks() if low <= tick <= high]
+        letters = sum(len(f"{tick:g}") + 2 for tick in ticks)
+        if letters * CHARACTER_INCHES < axes.bbox.width / axes.figure.dpi:
+            return
+    axes.set_xticks([ticks[0], ticks[-1]])
+
+
 def _residuals(axes: "Axes", against: pd.Series, residuals: FloatArray, look: Look) -> None:
     """The residuals against a time, a number or a category, with their mean in bins of equal width."""
     if pd.api.types.is_datetime64_any_dtype(against):
@@ -102,13 +115,14 @@ def _residuals(axes: "Axes", against: pd.Series, residuals: FloatArray, look: Lo
         time_axis(axes)
     elif pd.api.types.is_numeric_dtype(against):
         x = against.to_numpy(float)
-        axes.locator_params("x", nbins=3 if axes.get_position().width < 0.5 else 8, steps=[1, 2, 5, 10])
     else:
         codes, levels = pd.factorize(against, sort=True)
         x, named = codes.astype(float), levels if len(levels) <= NAMED_LEVELS else []
         axes.set_xticks(range(len(named)), [short(level, max(18 // len(named), 3)) for level in named])
     axes.axhline(0, color="#999999", linewidth=0.7)
     cloud(axes, x, residuals, look)
+    if pd.api.types.is_numeric_dtype(against):
+        _fewer_ticks(axes)
     count = min(TREND_BINS, int(np.sqrt(len(x))))
     bins = np.minimum((x - x.min()) / (np.ptp(x) or 1) * count, count - 1).astype(np.intp)
     counts = np.bincount(bins)
