@@ -5,7 +5,7 @@ import sys
 import typer
 
 from hvacbench import __version__
-from hvacbench.cli import examples, ranking, run
+from hvacbench.cli import examples, ranking, run, setpoints
 from hvacbench.cli.console import fail
 from hvacbench.errors import InputError
 
@@ -14,6 +14,7 @@ app.command()(run.run)
 app.command()(run.report)
 app.command()(ranking.sensitivity)
 app.command()(ranking.grey_relation)
+app.command()(setpoints.setpoints)
 app.command()(examples.examples)
 
 

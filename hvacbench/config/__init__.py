@@ -12,6 +12,7 @@ from hvacbench.config.data import DataSettings
 from hvacbench.config.model_list import DEFAULT_MODELS, ModelChoice, parse_model, parse_models
 from hvacbench.config.savings import SavingsSettings
 from hvacbench.config.section import AnyCase, OneOrMore, Section, explain
+from hvacbench.config.setpoints import SetpointsSettings
 from hvacbench.config.validation import FixedHoldout, ValidationSettings
 from hvacbench.config.yaml_file import read_yaml
 from hvacbench.errors import InputError, located, suggest
@@ -32,6 +33,7 @@ class Config(Section):
     metrics: Annotated[tuple[str, ...], OneOrMore, Field(min_length=1)] = ("r2", "mae", "rmse")
     validation: ValidationSettings = ValidationSettings()
     grey: GreySettings = GreySettings()
+    setpoints: SetpointsSettings | None = None
     savings: SavingsSettings | None = None
 
     _origin: str = PrivateAttr("")

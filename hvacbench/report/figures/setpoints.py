@@ -1,0 +1,52 @@
+"""The reset schedule: each control, and the power, against the operating condition."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from hvacbench.arrays import FloatArray
+from hvacbench.report.plotting import COLOURS, INK, Look, cloud, grid_shape, label_panels, legend_above, panels, short
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure as Canvas
+
+COLUMNS = 3
+LOGGED = Look("#AAAAAA")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """One panel. `now` and `advised` have a value for each condition; `advised` is NaN where there is no advice."""
+
+    title: str
+    logged: FloatArray
+    now: FloatArray
+    advised: FloatArray
+    uncertainty: FloatArray | None = None
+
+
+@dataclass(frozen=True)
+class Across:
+    """The horizontal axis: each row's place on it, each condition's, and the levels' names if it is a category."""
+
+    title: str
+    logged: FloatArray
+    conditions: FloatArray
+    levels: tuple[str, ...]
+
+
+def draw_schedules(across: Across, schedules: list[Schedule], joined: bool, canvas: "Canvas") -> None:
+    shape = grid_shape(len(schedules), COLUMNS)
+    grid = panels(canvas, shape, len(schedules), left=0.55, top=0.55, gaps=(0.5, 0.55))
+    line = {"linestyle": "-" if joined else "", "linewidth": 1.2, "markersize": 4, "zorder": 3}
+    for axes, schedule in zip(grid, schedules, strict=True):
+        cloud(axes, across.logged, schedule.logged, LOGGED)
+        [now] = axes.plot(across.conditions, schedule.now, color=INK, marker="o", markerfacecolor="white", **line)
+        advised = axes.errorbar(
+            across.conditions, schedule.advised, schedule.uncertainty, color=COLOURS[4], marker="s", **line
+        )
+        axes.set_title(short(schedule.title, 78 // shape[1]))
+        if across.levels:
+            axes.set_xticks(range(len(across.levels)), [short(level, 10) for level in across.levels])
+    [logged] = axes.plot([], [], linestyle="", marker=LOGGED.marker, color=LOGGED.colour, markersize=3)
+    legend_above(canvas, [logged, now, advised[0]], ["Logged rows", "Now", "Advised"])
+    label_panels(canvas, across.title)
