@@ -15,6 +15,7 @@ from hvacbench.evolution.population import Objective, Optimum, Seed, best_of, ch
 
 SPREAD = 0.1  # Scale of JADE's Cauchy and normal draws.
 LEAST_POPULATION = 4  # A parent and three others.
+_LEVELS = 2**16  # Crossover draws are 16-bit integers, four to each 64 random bits.
 
 
 def differential_evolution(
@@ -136,7 +137,7 @@ def _trials(
     rng: np.random.Generator,
 ) -> FloatArray:
     trials = np.empty((len(factors), pool.shape[1]))
-    draws = rng.random((len(trials), pool.shape[1]), np.float32)
+    draws = rng.integers(2**64, size=(len(trials), pool.shape[1] // 4 + 1), dtype=np.uint64).view(np.uint16)
     _breed(pool, donors, factors, rates, *box, draws, rng.random(len(trials)), trials)
     return trials
 
@@ -149,17 +150,17 @@ def _breed(
     rates: FloatArray,
     lower: FloatArray,
     upper: FloatArray,
-    draws: FloatArray,
+    draws: IntArray,
     forced: FloatArray,
     trials: FloatArray,
 ) -> None:
     """Cross each parent with base + F (guide - base) + F (plus - minus), where `donors` holds those four (Eq. 11)."""
     for i in range(trials.shape[0]):
         base, guide, plus, minus = pool[donors[0, i]], pool[donors[1, i]], pool[donors[2, i]], pool[donors[3, i]]
-        factor, rate, always = factors[i], rates[i], int(forced[i] * trials.shape[1])
+        factor, level, always = factors[i], np.int32(rates[i] * _LEVELS), int(forced[i] * trials.shape[1])
         for j in range(trials.shape[1]):
             parent, low, high = pool[i, j], lower[j], upper[j]
             mutant = base[j] + factor * (guide[j] - base[j] + plus[j] - minus[j])
             mutant = (low + parent) / 2 if mutant < low else mutant
             mutant = (high + parent) / 2 if mutant > high else mutant
-            trials[i, j] = mutant if (draws[i, j] < rate) | (j == always) else parent
+            trials[i, j] = mutant if (draws[i, j] < level) | (j == always) else parent

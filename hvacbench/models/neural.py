@@ -50,8 +50,9 @@ class _Rows:
     def objective(self, layout: Layout, fitness: str) -> BatchObjective:
         """MSE on the scaled target, or mean relative error in percent."""
         if fitness == "mse":
-            return BatchObjective(self.problem(layout).losses)
-        return BatchObjective(partial(Problem(layout, self.x, self.y, 100 * self.relative).losses, absolute=True))
+            return BatchObjective(Problem.hardest_first(layout, self.x, self.y).losses)
+        problem = Problem.hardest_first(layout, self.x, self.y, 100 * self.relative)
+        return BatchObjective(partial(problem.losses, absolute=True))
 
 
 def error_bases(y: FloatArray) -> FloatArray:

@@ -1,6 +1,7 @@
 """The compiled inner loops, in float32. Each works on blocks of rows, one row to a lane.
 
-`x` has shape (blocks, inputs, BLOCK); `y` and `row_weights` have (blocks, BLOCK), and padding has weight 0.
+`x` has shape (blocks, inputs + 1, BLOCK), its last input being the biases' constant 1. `y` and `row_weights` have
+shape (blocks, BLOCK), and padding has weight 0. `units` is scratch space of shape (hidden, BLOCK).
 A weight vector is ordered as `Layout` says; it has a linear path if it is long enough to hold one.
 """
 
@@ -13,6 +14,7 @@ from hvacbench.compiled import compiled, inlined
 from hvacbench.network.lanes import filled, fma, load, store, tanh, total
 
 BLOCK = 64
+HALF = BLOCK // 2
 UNITS = 8  # Per-sample descent has one row at a time, so its lanes are hidden units.
 
 
@@ -27,31 +29,38 @@ def _slope(output: Any, sigmoid: bool) -> Any:
 
 
 @inlined
-def _affine(x: FloatArray, block: int, w: FloatArray, first: int, count: int, bias: float) -> Any:
-    sums = filled(bias, BLOCK)
-    for i in range(count):
-        sums = fma(w[np.uint64(first + i)], load(x, (block, i, 0), BLOCK), sums)
-    return sums
-
-
-@inlined
-def _errors(x: FloatArray, y: FloatArray, block: int, w: FloatArray, hidden: int, sigmoid: bool, units: Any) -> Any:
+def _errors(x: FloatArray, y: FloatArray, block: int, w: FloatArray, sigmoid: bool, units: FloatArray) -> Any:
     """Prediction minus target for one block. Leaves the hidden units' outputs in `units`."""
-    inputs = x.shape[1]
-    output = hidden * (inputs + 1)
+    hidden, terms = units.shape[0], x.shape[1]
+    for j in range(0, hidden - 1, 2):  # Two units share each load of x, which keeps the multipliers fed.
+        for half in range(0, BLOCK, HALF):
+            first = filled(w[np.uint64((j + 1) * terms - 1)], HALF)
+            second = filled(w[np.uint64((j + 2) * terms - 1)], HALF)
+            for i in range(terms - 1):
+                column = load(x, (block, i, half), HALF)
+                first = fma(w[np.uint64(j * terms + i)], column, first)
+                second = fma(w[np.uint64((j + 1) * terms + i)], column, second)
+            store(units, (j, half), first)
+            store(units, (j + 1, half), second)
+    if hidden % 2:
+        last = filled(0.0, BLOCK)
+        for i in range(terms):
+            last = fma(w[np.uint64((hidden - 1) * terms + i)], load(x, (block, i, 0), BLOCK), last)
+        store(units, (hidden - 1, 0), last)
+    output, skip = hidden * terms, hidden * terms + hidden + 1
+    errors = w[output + hidden] - load(y, (block, 0), BLOCK)
     for j in range(hidden):
-        first = j * (inputs + 1)
-        store(units, (j, 0), _affine(x, block, w, first, inputs, w[np.uint64(first + inputs)]))
+        for half in range(0, BLOCK, HALF):
+            store(units, (j, half), _activated(load(units, (j, half), HALF), sigmoid))
     for j in range(hidden):
-        store(units, (j, 0), _activated(load(units, (j, 0), BLOCK), sigmoid))
-    sums = _affine(x, block, w, output + hidden + 1, w.shape[0] - output - hidden - 1, w[output + hidden])
-    for j in range(hidden):
-        sums = fma(w[np.uint64(output + j)], load(units, (j, 0), BLOCK), sums)
-    return sums - load(y, (block, 0), BLOCK)
+        errors = fma(w[np.uint64(output + j)], load(units, (j, 0), BLOCK), errors)
+    for i in range(w.shape[0] - skip):
+        errors = fma(w[np.uint64(skip + i)], load(x, (block, i, 0), BLOCK), errors)
+    return errors
 
 
 @compiled
-def mean_losses(
+def add_losses(
     x: FloatArray,
     y: FloatArray,
     row_weights: FloatArray,
@@ -63,36 +72,49 @@ def mean_losses(
     losses: FloatArray,
 ) -> None:
     """Each vector's weighted sum of squared or absolute errors, cut short once it has passed that vector's ceiling."""
-    for k in range(vectors.shape[0]):
-        w, loss = vectors[k], 0.0
-        for block in range(x.shape[0]):
-            errors = _errors(x, y, block, w, units.shape[0], sigmoid, units)
-            loss += total((abs(errors) if absolute else errors * errors) * load(row_weights, (block, 0), BLOCK))
-            if loss > ceilings[k]:
-                break
-        losses[k] = loss
+    for block in range(x.shape[0]):
+        for k in range(vectors.shape[0]):
+            if not losses[k] > ceilings[k]:
+                errors = _errors(x, y, block, vectors[k], sigmoid, units)
+                sizes = abs(errors) if absolute else errors * errors
+                losses[k] += total(sizes * load(row_weights, (block, 0), BLOCK))
 
 
 @compiled
-def jacobian(
-    x: FloatArray, y: FloatArray, roots: FloatArray, w: FloatArray, sigmoid: bool, units: FloatArray, out: FloatArray
+def derivatives(
+    x: FloatArray,
+    y: FloatArray,
+    roots: FloatArray,
+    w: FloatArray,
+    sigmoid: bool,
+    units: FloatArray,
+    jacobian: FloatArray,
+    slope_pairs: FloatArray,
+    input_pairs: FloatArray,
 ) -> None:
-    hidden, inputs = units.shape[0], x.shape[1]
-    output = hidden * (inputs + 1)
+    """Fill, with a column per row of data: the transposed Jacobian followed by the errors, all scaled by the `roots` of
+    the row weights; the product of each pair of hidden units' slopes; and that of each pair of inputs."""
+    hidden, terms = units.shape[0], x.shape[1]
+    output, skip = hidden * terms, hidden * terms + hidden + 1
     for block in range(x.shape[0]):
-        at = block * BLOCK
-        root = load(roots, (block, 0), BLOCK)
-        store(out, (w.shape[0], at), root * _errors(x, y, block, w, hidden, sigmoid, units))
+        at, root = block * BLOCK, load(roots, (block, 0), BLOCK)
+        store(jacobian, (w.shape[0], at), root * _errors(x, y, block, w, sigmoid, units))
+        store(jacobian, (output + hidden, at), root)
+        for i in range(w.shape[0] - skip):
+            store(jacobian, (skip + i, at), root * load(x, (block, i, 0), BLOCK))
         for j in range(hidden):
             unit = load(units, (j, 0), BLOCK)
-            store(out, (output + j, at), root * unit)
+            store(jacobian, (output + j, at), root * unit)
             slope = _slope(unit, sigmoid) * root * w[output + j]
-            for i in range(inputs):
-                store(out, (j * (inputs + 1) + i, at), slope * load(x, (block, i, 0), BLOCK))
-            store(out, (j * (inputs + 1) + inputs, at), slope)
-        store(out, (output + hidden, at), root)
-        for i in range(w.shape[0] - output - hidden - 1):
-            store(out, (output + hidden + 1 + i, at), root * load(x, (block, i, 0), BLOCK))
+            store(units, (j, 0), slope)
+            for i in range(terms):
+                store(jacobian, (j * terms + i, at), slope * load(x, (block, i, 0), BLOCK))
+            for k in range(j + 1):
+                store(slope_pairs, (j * (j + 1) // 2 + k, at), slope * load(units, (k, 0), BLOCK))
+        for i in range(terms):
+            column = load(x, (block, i, 0), BLOCK)
+            for k in range(i + 1):
+                store(input_pairs, (i * (i + 1) // 2 + k, at), column * load(x, (block, k, 0), BLOCK))
 
 
 @compiled

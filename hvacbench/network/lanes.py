@@ -20,10 +20,11 @@ from hvacbench.arrays import FloatArray
 
 CACHE_LINE = 64  # Bytes.
 
-# A minimax fit of tanh z = z P(z^2) / Q(z^2), highest power first. Beyond the limit the function is held flat.
+# A minimax fit of tanh z = z (slope + P(z^2) / Q(z^2)), highest power first. Beyond the limit it is held flat.
 _TANH_LIMIT = 7.0
-_TANH_P = (3.929924738e-06, 0.002276970401, 0.1230216217, 0.9999956865)
-_TANH_Q = (0.0001423488284, 0.02107209352, 0.4563401039, 1.0)
+_TANH_SLOPE = 0.0276077069
+_TANH_P = (1.0, 65.1379962, 573.606376)
+_TANH_Q = (0.0839707991, 12.4303133, 269.192543, 589.894557)
 
 
 def aligned_zeros(*shape: int) -> FloatArray:
@@ -151,7 +152,8 @@ def _tanh(builder: Any, z: Any) -> Any:
     for inside, limit in [("<", constant(_TANH_LIMIT)), (">", constant(-_TANH_LIMIT))]:
         z = builder.select(builder.fcmp_ordered(inside, z, limit), z, limit)
     square = builder.fmul(z, z)
-    return builder.fdiv(builder.fmul(z, polynomial(_TANH_P, square)), polynomial(_TANH_Q, square))
+    ratio = builder.fdiv(polynomial(_TANH_P, square), polynomial(_TANH_Q, square))
+    return builder.fmul(z, builder.fadd(ratio, constant(_TANH_SLOPE)))
 
 
 @intrinsic

@@ -1,15 +1,18 @@
 """A network and the rows it is to fit, packed for the kernels."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import Self
 
 import numpy as np
-from scipy.linalg.blas import ssyrk
 
-from hvacbench.arrays import FloatArray
+from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.network import kernels
 from hvacbench.network.kernels import BLOCK
 from hvacbench.network.lanes import aligned_zeros
 from hvacbench.network.layout import Layout
+
+CHUNK = 8  # Blocks whose derivatives are held at once.
+DOUBLE_UP_TO = 256  # With more weights, factorising J'J dominates a step, and is done in float32.
 
 
 def _in_blocks(columns: FloatArray) -> FloatArray:
@@ -21,6 +24,27 @@ def _in_blocks(columns: FloatArray) -> FloatArray:
     return packed
 
 
+def _pair_count(count: int) -> int:
+    return count * (count + 1) // 2
+
+
+def _pair_numbers(count: int) -> IntArray:
+    """The number of each unordered pair, in the order in which the kernel lists them."""
+    items = np.arange(count)
+    return _pair_count(np.maximum.outer(items, items)) + np.minimum.outer(items, items)
+
+
+@lru_cache(maxsize=4)
+def _places(layout: Layout) -> tuple[IntArray, IntArray]:
+    """Where the entries of J'J and of J'e stand among the sums that `Problem.linearise` forms."""
+    hidden, terms = layout.hidden, layout.inputs + 1
+    inner, size = hidden * terms, layout.size + 1
+    paired = _pair_numbers(hidden)[:, None, :, None] * _pair_count(terms) + _pair_numbers(terms)[None, :, None, :]
+    rest = _pair_count(hidden) * _pair_count(terms) + np.arange((size - inner) * size).reshape(-1, size)
+    places = np.block([[paired.reshape(inner, inner), rest[:, :inner].T], [rest]])
+    return places[:-1, :-1].copy(), places[-1, :-1].copy()
+
+
 class Problem:
     """Errors and their derivatives on scaled rows. Every mean is sum(row_weights * loss) / rows."""
 
@@ -29,36 +53,58 @@ class Problem:
         self.row_weights = np.ones(len(y)) if row_weights is None else row_weights
         if not len(y) or x.shape != (len(y), layout.inputs) or not y.shape == self.row_weights.shape == (len(y),):
             raise ValueError(f"a network with {layout.inputs} inputs cannot fit arrays of {x.shape} and {y.shape}")
-        self._x, self._y, self._shares = _in_blocks(x), _in_blocks(y), _in_blocks(self.row_weights / self.rows)
+        self._x, self._y = _in_blocks(np.column_stack([x, np.ones(len(y))])), _in_blocks(y)
+        self._shares = _in_blocks(self.row_weights / self.rows)
         self._sigmoid = layout.activation == "sigmoid"
         self._units = aligned_zeros(layout.hidden, BLOCK)
 
+    @classmethod
+    def hardest_first(cls, layout: Layout, x: FloatArray, y: FloatArray, row_weights: FloatArray | None = None) -> Self:
+        """With outlying rows first. Poor weights err most on those, so `losses` passes its ceilings sooner."""
+        in_x, in_y = np.square(x - x.mean(axis=0)).sum(axis=1), np.square(y - y.mean())
+        order = np.argsort(-in_x * in_y.mean() - in_y * in_x.mean(), kind="stable")
+        return cls(layout, x[order], y[order], None if row_weights is None else row_weights[order])
+
     def losses(self, vectors: FloatArray, ceilings: FloatArray | None = None, absolute: bool = False) -> FloatArray:
         """Mean squared or absolute error of each weight vector. One above its ceiling is only a lower bound."""
-        losses = np.empty(len(vectors))
+        losses = np.zeros(len(vectors))
         ceilings = np.full(len(vectors), np.inf) if ceilings is None else ceilings
         packed = self._x, self._y, self._shares
-        kernels.mean_losses(*packed, self._single(vectors), self._sigmoid, absolute, ceilings, self._units, losses)
+        kernels.add_losses(*packed, self._single(vectors), self._sigmoid, absolute, ceilings, self._units, losses)
         return losses
 
     def mse(self, vector: FloatArray) -> float:
         return float(self.losses(vector[None])[0])
 
     def linearise(self, vector: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """J'J / rows and J'e / rows. The Jacobian J is never held whole, so memory does not grow with the rows."""
-        size, w = self.layout.size, self._single(vector)
-        total = np.zeros((size + 1, size + 1), order="F")
-        for first in range(0, len(self._x), 16):
-            part = slice(first, first + 16)
-            out = np.empty((size + 1, len(self._x[part]) * BLOCK), np.float32)
-            kernels.jacobian(self._x[part], self._y[part], self._roots[part], w, self._sigmoid, self._units, out)
-            total += ssyrk(1.0, out.T, trans=1, lower=1)
-        total += np.tril(total, -1).T
-        return total[:size, :size], total[size, :size]
+        """J'J / rows and J'e / rows, from a few rows at a time, so that memory does not grow with the rows.
+
+        The derivative by unit j's weight on input i is slope_j x_i. An entry of J'J between two such weights is the
+        sum of (slope_j slope_k)(x_i x_l), which is the same for four orders of the indices. Forming each once takes
+        half the work of a symmetric matrix product.
+        """
+        w, inner = self._single(vector), self.layout.hidden * (self.layout.inputs + 1)
+        paired, rest = 0, 0
+        for first in range(0, len(self._x), CHUNK):
+            x, y, roots = (packed[first : first + CHUNK] for packed in (self._x, self._y, self._roots))
+            kernels.derivatives(x, y, roots, w, self._sigmoid, self._units, *self._scratch)
+            rows = min(y.size, self.rows - first * BLOCK)
+            jacobian, slope_pairs, input_pairs = (scratch[:, :rows] for scratch in self._scratch)
+            paired = paired + slope_pairs @ input_pairs.T
+            rest = rest + jacobian[inner:] @ jacobian.T
+        sums = np.concatenate([paired, rest], axis=None, dtype=float if len(w) <= DOUBLE_UP_TO else np.float32)
+        in_curvature, in_gradient = _places(self.layout)
+        return sums.take(in_curvature, mode="wrap"), sums[in_gradient]
 
     @cached_property
     def _roots(self) -> FloatArray:
         return np.sqrt(self._shares)
+
+    @cached_property
+    def _scratch(self) -> list[FloatArray]:
+        heights = self.layout.size + 1, _pair_count(self.layout.hidden), _pair_count(self.layout.inputs + 1)
+        # The odd width keeps a column's entries from competing for the same few cache lines.
+        return [aligned_zeros(height, CHUNK * BLOCK + 16) for height in heights]
 
     def _single(self, vectors: FloatArray) -> FloatArray:
         if vectors.shape[-1] != self.layout.size:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dpotrs, dtrtri
+from scipy.linalg import get_lapack_funcs
 
 from hvacbench.arrays import FloatArray
 
@@ -30,11 +30,19 @@ class _Penalty:
     damping_unit: float = 1.0
 
 
-def _factorised(curvature: FloatArray, ridge: float) -> FloatArray | None:
-    """The Cholesky factor of curvature + ridge * I, unless rounding has left that indefinite."""
+def _lapack(routine: str, matrix: FloatArray, *others: FloatArray, **options: bool) -> Any:
+    """Call LAPACK in the matrix's own precision, without the checks of SciPy's wrappers."""
+    return get_lapack_funcs(routine, dtype=matrix.dtype)(matrix, *others, **options)
+
+
+def _factorised(curvature: FloatArray, ridge: float, clean: bool = False) -> FloatArray | None:
+    """The Cholesky factor of curvature + ridge * I, unless rounding has left that indefinite.
+
+    Only with `clean` is the unused triangle set to zero.
+    """
     matrix = curvature.copy()
     matrix.reshape(-1)[:: len(matrix) + 1] += ridge
-    factor, failed = dpotrf(matrix.T, lower=True, overwrite_a=True)
+    factor, failed = _lapack("potrf", matrix.T, lower=True, overwrite_a=True, clean=clean)
     return None if failed else factor
 
 
@@ -48,8 +56,8 @@ def _evidence(effective: float, vector: FloatArray, mse: float, rows: int) -> _P
 
 def effective_weights(curvature: FloatArray, decay: float) -> float:
     """How many of the weights the data determine, rather than the decay: K - decay * trace((J'J/N + decay I)^-1)."""
-    if (factor := _factorised(curvature, decay)) is not None:
-        inverse = dtrtri(factor, lower=True, overwrite_c=True)[0].ravel(order="K")
+    if (factor := _factorised(curvature, decay, clean=True)) is not None:
+        inverse = _lapack("trtri", factor, lower=True, overwrite_c=True)[0].ravel(order="K")
         if (count := len(curvature) - decay * (inverse @ inverse)) > 0:
             return float(count)
     strengths = np.linalg.eigvalsh(curvature)
@@ -81,7 +89,7 @@ def levenberg_marquardt(
         while True:
             factor = _factorised(curvature, penalty.decay + damping * penalty.damping_unit)
             if factor is not None:
-                trial = vector - dpotrs(factor, gradient, lower=True)[0]
+                trial = vector - _lapack("potrs", factor, gradient, lower=True)[0]
                 mse = problem.mse(trial)
                 if mse + penalty.decay * (trial @ trial) < cost:
                     break
