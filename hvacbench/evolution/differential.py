@@ -107,10 +107,10 @@ def add_to_archive(archive: FloatArray, filled: int, beaten: FloatArray, rng: np
     if total <= size:
         archive[filled:total] = beaten
         return total
-    kept = rng.permutation(total) < size
-    vacant = np.ones(size, bool)
-    vacant[:filled] = ~kept[:filled]
-    archive[vacant] = beaten[kept[filled:]]
+    kept = rng.random(total).argsort() < size
+    arrivals = kept[filled:].nonzero()[0]
+    kept[filled:] = False
+    archive[(~kept[:size]).nonzero()[0]] = beaten.take(arrivals, axis=0)
     return size
 
 

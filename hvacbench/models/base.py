@@ -6,7 +6,7 @@ dataclass of numbers, text and numeric arrays, which is all that prediction need
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import cache
+from functools import cache, partial
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -66,11 +66,16 @@ class Regressor(RegressorMixin, BaseEstimator):
         return type(self)(**checked_settings(type(self), self.get_params(deep=False)))
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        return self.refit(None, X, y)
+
+    def refit(self, previous: Predictor | None, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit, starting from an earlier `predictor_` where this model can. X holds its rows, then the new ones."""
         learner = self.checked()
         x, target = validate_data(self, X, y, dtype=np.float64, order="C", y_numeric=True)
+        learn = learner._learn if previous is None else partial(learner._relearn, previous)
         learner.notes_ = ()
         with one_thread():
-            learner.predictor_ = learner._learn(x, target.astype(float))
+            learner.predictor_ = learn(x, target.astype(float))
         vars(self).update({name: value for name, value in vars(learner).items() if name.endswith("_")})
         return self
 
@@ -81,6 +86,9 @@ class Regressor(RegressorMixin, BaseEstimator):
     def _learn(self, x: FloatArray, y: FloatArray) -> Predictor:
         """Runs on the checked copy. Attributes that it sets, if they end in _, pass to the fitted model."""
         raise NotImplementedError
+
+    def _relearn(self, previous: Any, x: FloatArray, y: FloatArray) -> Predictor:
+        return self._learn(x, y)
 
     def _sample(self, x: FloatArray, y: FloatArray, most: int, seed: int, note: str) -> tuple[FloatArray, FloatArray]:
         """At most `most` of the rows, in their order. Adds the note if any were left out."""

@@ -11,17 +11,18 @@ import numpy as np
 from hvacbench.arrays import FloatArray
 from hvacbench.errors import InputError
 from hvacbench.evolution import BatchObjective, Optimum, differential_evolution, genetic_algorithm, jade
-from hvacbench.models.neural_settings import OPTIMISER_SETTINGS, TRAINER_DEFAULTS, NetworkSettings
+from hvacbench.models.neural_settings import OPTIMISER_SETTINGS, NetworkSettings
 from hvacbench.models.perceptron import Perceptron
 from hvacbench.models.scaling import Scaling
 from hvacbench.models.settings import seeds
 from hvacbench.network import Layout, Problem, Schedule, Trained, train
-from hvacbench.network.layout import nguyen_widrow
+from hvacbench.network.layout import Weights, nguyen_widrow
 from hvacbench.network.training import passes_per_epoch
 
 MOST_WEIGHTS = 4000  # Levenberg-Marquardt holds several square matrices of this size.
 FULL_EPOCH_ROWS = 10_000  # With more rows, the default number of epochs shrinks in proportion.
 HIDDEN_OFFSETS = range(11)  # Lu et al.'s a, in sqrt(inputs + outputs) + a.
+SEARCH_FRACTION = 0.15  # Rows that the search for a hidden size holds out, where training itself holds out none.
 _OPTIMISERS: dict[str, Callable[..., Optimum]] = {"de": differential_evolution, "jade": jade, "ga": genetic_algorithm}
 
 
@@ -70,8 +71,20 @@ class NeuralNetwork(NetworkSettings):
     """
 
     def _learn(self, x: FloatArray, y: FloatArray) -> Perceptron:
-        splitting, starting, self._shuffling = seeds(self.random_state, 3)
-        inputs, target = Scaling.onto(x, self._span), Scaling.onto(y, self._span)
+        return self._fitted(x, y, Scaling.onto(x, self._span), Scaling.onto(y, self._span))
+
+    def _relearn(self, previous: Perceptron, x: FloatArray, y: FloatArray) -> Perceptron:
+        """Train on from the earlier weights, unless a column that they ignore as constant has begun to vary."""
+        inputs, target = previous.input_scaling, previous.target_scaling
+        if np.any(np.ptp(x[:, inputs.unit == 0], axis=0)) or not target.unit.all():
+            return self._learn(x, y)
+        start = previous.weights._replace(input_weights=previous.input_weights[:, inputs.unit != 0])
+        return self._fitted(x, y, inputs, target, start)
+
+    def _fitted(
+        self, x: FloatArray, y: FloatArray, inputs: Scaling, target: Scaling, start: Weights | None = None
+    ) -> Perceptron:
+        splitting, self._starting, self._shuffling = seeds(self.random_state, 3)
         varying = inputs.unit != 0
         order = np.random.default_rng(splitting).permutation(len(y))[: self.max_rows]
         if len(y) > self.max_rows:
@@ -81,15 +94,14 @@ class NeuralNetwork(NetworkSettings):
         self.curves_: dict[str, FloatArray] = {}
         self.hidden_search_: dict[int, float] = {}
         schedule = self._schedule(len(rows))
-        hidden = self._search_hidden(rows, schedule, starting) if self.hidden == "auto" else self.hidden
-        layout = self._layout(rows, hidden)
-        trained = self._trained(layout, rows, schedule, np.random.default_rng(starting))
+        layout = self._layout(rows, len(start.hidden_biases) if start else self._hidden(rows, schedule))
+        trained = self._trained(layout, rows, schedule, start)
         self.curves_["training"] = trained.training
         if trained.validation.size:
             self.curves_["validation"] = trained.validation
 
         weights = layout.split(trained.weights)
-        input_weights = np.zeros((hidden, len(varying)))
+        input_weights = np.zeros((layout.hidden, len(varying)))
         input_weights[:, varying] = weights.input_weights
         weights = weights._replace(input_weights=input_weights, skip_weights=np.zeros(len(varying)))
         return Perceptron(inputs, target, self.activation, *weights)
@@ -111,22 +123,31 @@ class NeuralNetwork(NetworkSettings):
         goal, damping = self._or_default("goal"), self._or_default("damping")
         return Schedule(self.trainer, epochs, goal, self.patience, damping, self.min_gradient, self.learning_rate)
 
-    def _trained(self, layout: Layout, rows: _Rows, schedule: Schedule, rng: np.random.Generator) -> Trained:
+    def _trained(self, layout: Layout, rows: _Rows, schedule: Schedule, start: Weights | None) -> Trained:
         training, held_out = rows.held_out(self._or_default("validation_fraction"))
         problem, validation = training.problem(layout), held_out.problem(layout) if held_out else None
         train_from = partial(train, problem, schedule=schedule, validation=validation, seed=self._shuffling)
+        rng = np.random.default_rng(self._starting)
+        if start:
+            return train_from(layout.join(start))
+        if self.initialiser == "restarts":
+            return self._best_restart(problem, lambda: train_from(self._plain_start(layout, rng)))
         if self.initialiser in ("nguyen-widrow", "uniform"):
             return train_from(self._plain_start(layout, rng))
-        if self.initialiser != "restarts":
-            return train_from(self._evolved_start(layout, training, rng))
+        return train_from(self._evolved_start(layout, training, rng))
 
-        # An evolved network also trains once, so the first training is free; the last may overrun the budget.
-        best = train_from(self._plain_start(layout, rng))
-        passes, self.restarts_ = float(self.population * (self.generations + 1)), 0
+    def _best_restart(self, problem: Problem, attempt: Callable[[], Trained]) -> Trained:
+        """Spend on further attempts the forward passes that evolution would make.
+
+        An evolved network also trains once, so the first attempt is free. The last may overrun the budget.
+        """
+        passes = self.population * (self.generations + 1) * min(self.fitness_rows / problem.rows, 1)
+        best, self.restarts_ = attempt(), 0
         while passes > 0:
-            again = train_from(self._plain_start(layout, rng))
-            passes -= 1 + (len(again.training) - 1) * passes_per_epoch(problem, self.trainer)
-            best, self.restarts_ = again if again.error < best.error else best, self.restarts_ + 1
+            again = attempt()
+            best = again if again.error < best.error else best
+            passes -= 1 + (len(again.training) - 1) * passes_per_epoch(problem.layout, self.trainer)
+            self.restarts_ += 1
         return best
 
     def _plain_start(self, layout: Layout, rng: np.random.Generator) -> FloatArray:
@@ -154,15 +175,15 @@ class NeuralNetwork(NetworkSettings):
         settings = {name: getattr(self, name) for name in OPTIMISER_SETTINGS[self.initialiser]}
         return partial(_OPTIMISERS[self.initialiser], **settings)
 
-    def _search_hidden(self, rows: _Rows, schedule: Schedule, seed: int) -> int:
-        """Lu et al.'s search: train a plain network of each size, and take the least error on held-out rows."""
+    def _hidden(self, rows: _Rows, schedule: Schedule) -> int:
+        """For "auto", Lu et al.'s search: a plain network of each size, judged on rows that it did not train on."""
+        if self.hidden != "auto":
+            return self.hidden
         fraction = self._or_default("validation_fraction")
-        training, held_out = rows.held_out(
-            max(fraction or TRAINER_DEFAULTS["lm"]["validation_fraction"], 1 / len(rows))
-        )
+        training, held_out = rows.held_out(max(fraction or SEARCH_FRACTION, 1 / len(rows)))
         for offset in HIDDEN_OFFSETS:
             layout = self._layout(rows, math.isqrt(rows.x.shape[1] + 1) + offset)
-            start = self._plain_start(layout, np.random.default_rng(seed))
+            start = self._plain_start(layout, np.random.default_rng(self._starting))
             validation = held_out.problem(layout) if fraction and held_out else None
             weights = train(training.problem(layout), start, schedule, validation, self._shuffling).weights
             self.hidden_search_[layout.hidden] = (held_out or training).objective(layout, "relative")(weights)

@@ -29,7 +29,7 @@ OPTIMISER_SETTINGS = {
 }
 _SEARCH = ("weight_range", "fitness", "fitness_rows")
 _USED_BY: dict[str, dict[str, tuple[str, ...]]] = {
-    "initialiser": {"uniform": ("weight_range",), "restarts": _BUDGET, "a function": _SEARCH}
+    "initialiser": {"uniform": ("weight_range",), "restarts": (*_BUDGET, "fitness_rows"), "a function": _SEARCH}
     | {name: (*own, *_SEARCH) for name, own in OPTIMISER_SETTINGS.items()},
     "trainer": dict.fromkeys(["lm", "bayesian"], ("damping", "min_gradient")) | {"sgd": ("learning_rate",)},
 }

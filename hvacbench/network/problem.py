@@ -39,9 +39,9 @@ def _places(layout: Layout) -> tuple[IntArray, IntArray]:
     """Where the entries of J'J and of J'e stand among the sums that `Problem.linearise` forms."""
     hidden, terms = layout.hidden, layout.inputs + 1
     inner, size = hidden * terms, layout.size + 1
-    paired = _pair_numbers(hidden)[:, None, :, None] * _pair_count(terms) + _pair_numbers(terms)[None, :, None, :]
-    rest = _pair_count(hidden) * _pair_count(terms) + np.arange((size - inner) * size).reshape(-1, size)
-    places = np.block([[paired.reshape(inner, inner), rest[:, :inner].T], [rest]])
+    paired = _pair_numbers(hidden)[:, None, :, None] + _pair_count(hidden) * _pair_numbers(terms)[None, :, None, :]
+    rest = _pair_count(hidden) * _pair_count(terms) + np.arange((size - inner) * size).reshape(size, -1)
+    places = np.block([[paired.reshape(inner, inner), rest[:inner]], [rest.T]])
     return places[:-1, :-1].copy(), places[-1, :-1].copy()
 
 
@@ -90,11 +90,11 @@ class Problem:
             kernels.derivatives(x, y, roots, w, self._sigmoid, self._units, *self._scratch)
             rows = min(y.size, self.rows - first * BLOCK)
             jacobian, slope_pairs, input_pairs = (scratch[:, :rows] for scratch in self._scratch)
-            paired = paired + slope_pairs @ input_pairs.T
-            rest = rest + jacobian[inner:] @ jacobian.T
+            paired = paired + input_pairs @ slope_pairs.T
+            rest = rest + jacobian @ jacobian[inner:].T
         sums = np.concatenate([paired, rest], axis=None, dtype=float if len(w) <= DOUBLE_UP_TO else np.float32)
         in_curvature, in_gradient = _places(self.layout)
-        return sums.take(in_curvature, mode="wrap"), sums[in_gradient]
+        return sums.take(in_curvature), sums[in_gradient]
 
     @cached_property
     def _roots(self) -> FloatArray:
@@ -103,7 +103,7 @@ class Problem:
     @cached_property
     def _scratch(self) -> list[FloatArray]:
         heights = self.layout.size + 1, _pair_count(self.layout.hidden), _pair_count(self.layout.inputs + 1)
-        # The odd width keeps a column's entries from competing for the same few cache lines.
+        # The extra width keeps a column's entries from competing for the same few cache lines.
         return [aligned_zeros(height, CHUNK * BLOCK + 16) for height in heights]
 
     def _single(self, vectors: FloatArray) -> FloatArray:

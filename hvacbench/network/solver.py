@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
-from scipy.linalg import get_lapack_funcs
+from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
 from hvacbench.arrays import FloatArray
 
@@ -30,11 +30,6 @@ class _Penalty:
     damping_unit: float = 1.0
 
 
-def _lapack(routine: str, matrix: FloatArray, *others: FloatArray, **options: bool) -> Any:
-    """Call LAPACK in the matrix's own precision, without the checks of SciPy's wrappers."""
-    return get_lapack_funcs(routine, dtype=matrix.dtype)(matrix, *others, **options)
-
-
 def _factorised(curvature: FloatArray, ridge: float, clean: bool = False) -> FloatArray | None:
     """The Cholesky factor of curvature + ridge * I, unless rounding has left that indefinite.
 
@@ -42,8 +37,13 @@ def _factorised(curvature: FloatArray, ridge: float, clean: bool = False) -> Flo
     """
     matrix = curvature.copy()
     matrix.reshape(-1)[:: len(matrix) + 1] += ridge
-    factor, failed = _lapack("potrf", matrix.T, lower=True, overwrite_a=True, clean=clean)
+    factor, failed = get_lapack_funcs("potrf", dtype=matrix.dtype)(matrix.T, lower=True, overwrite_a=True, clean=clean)
     return None if failed else factor
+
+
+def _solved(factor: FloatArray, right: FloatArray) -> FloatArray:
+    substitute = get_blas_funcs("trsv", dtype=factor.dtype)  # For one right-hand side, far quicker than potrs.
+    return substitute(factor, substitute(factor, right, lower=True), lower=True, trans=True)
 
 
 def _evidence(effective: float, vector: FloatArray, mse: float, rows: int) -> _Penalty:
@@ -57,7 +57,7 @@ def _evidence(effective: float, vector: FloatArray, mse: float, rows: int) -> _P
 def effective_weights(curvature: FloatArray, decay: float) -> float:
     """How many of the weights the data determine, rather than the decay: K - decay * trace((J'J/N + decay I)^-1)."""
     if (factor := _factorised(curvature, decay, clean=True)) is not None:
-        inverse = _lapack("trtri", factor, lower=True, overwrite_c=True)[0].ravel(order="K")
+        inverse = get_lapack_funcs("trtri", dtype=factor.dtype)(factor, lower=True, overwrite_c=True)[0].ravel("K")
         if (count := len(curvature) - decay * (inverse @ inverse)) > 0:
             return float(count)
     strengths = np.linalg.eigvalsh(curvature)
@@ -89,7 +89,7 @@ def levenberg_marquardt(
         while True:
             factor = _factorised(curvature, penalty.decay + damping * penalty.damping_unit)
             if factor is not None:
-                trial = vector - _lapack("potrs", factor, gradient, lower=True)[0]
+                trial = vector - _solved(factor, gradient)
                 mse = problem.mse(trial)
                 if mse + penalty.decay * (trial @ trial) < cost:
                     break

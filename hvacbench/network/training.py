@@ -10,6 +10,7 @@ import numpy as np
 
 from hvacbench.arrays import FloatArray
 from hvacbench.network.descent import gradient_descent
+from hvacbench.network.layout import Layout
 from hvacbench.network.problem import Problem
 from hvacbench.network.solver import levenberg_marquardt
 
@@ -75,10 +76,9 @@ def train(
     return Trained(kept.copy(), least, np.array(training_curve), np.array(validation_curve))
 
 
-def passes_per_epoch(problem: Problem, trainer: Trainer) -> float:
+def passes_per_epoch(layout: Layout, trainer: Trainer) -> float:
     """The arithmetic of one epoch, as a multiple of one forward pass through the same rows.
 
     Descent goes forward, back, and forward again to score. Levenberg-Marquardt does as much, and also forms J'J.
     """
-    size, hidden = problem.layout.size, problem.layout.hidden
-    return 3 if trainer == "sgd" else 3 + size**2 / 4 / (size + ACTIVATION_COST * hidden)
+    return 3 if trainer == "sgd" else 3 + layout.size**2 / 4 / (layout.size + ACTIVATION_COST * layout.hidden)
