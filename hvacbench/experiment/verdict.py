@@ -104,6 +104,11 @@ def _evidence(comparisons: pd.DataFrame, best: str, reference: str | None) -> st
                 f" Against {reference}, its RMSE per fold changes by {gain.change:+.1f}% "
                 f"(95% interval {gain.lower:+.1f}% to {gain.upper:+.1f}%)."
             )
+    if len(erratic := rivals[rivals["change"] < 0]):
+        words += (
+            f" Averaged fold by fold, {_listed(erratic['model'])} would come out ahead; "
+            "the recommendation pools all rows, which gives a bad fold its full weight."
+        )
     return words
 
 
