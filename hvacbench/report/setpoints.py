@@ -56,8 +56,10 @@ def _bands(found: "Setpoints") -> list[tuple[str, list[str]]]:
     return [(_titled(found, by), [_band(each.condition[by]) for each in found.conditions]) for by in found.roles.by]
 
 
-def _step_format(step: float) -> str:
-    return f".{len(np.format_float_positional(round(step, 10), trim='-').partition('.')[2])}f"
+def _setting_format(found: "Setpoints", name: str) -> str:
+    """As many decimals as the control's step has, or as any of its settings needs."""
+    values = [found.steps[name], *(each.advised[name] for each in found.conditions if each.advised)]
+    return f".{max(len(np.format_float_positional(value, 10, trim='-').partition('.')[2]) for value in values)}f"
 
 
 def _headline(found: "Setpoints") -> str:
@@ -79,7 +81,7 @@ def _reset_table(found: "Setpoints") -> Table:
     for name in found.roles.controls:
         columns.append((_titled(found, name), [each.advised[name] if each.advised else AS_NOW for each in conditions]))
     savings = [round(100 * each.saving / each.now[target], 1) if each.advised else "none" for each in conditions]
-    formats = {_titled(found, name): _step_format(step) for name, step in found.steps.items()} | {"Saving (%)": ".1f"}
+    formats = {_titled(found, name): _setting_format(found, name) for name in found.steps} | {"Saving (%)": ".1f"}
     note = (
         f'Find the present condition and hold its settings. A band stops short of its upper end. "{AS_NOW}" means '
         "no supported change, as does a condition that is not listed."
@@ -162,7 +164,8 @@ def _method(found: "Setpoints") -> list[Block]:
         text += f" The model does not see {listed(roles.after_power)}, which is worked out from the predicted power."
     rules = [(check.input, check.rule, check.offset, check.scatter) for check in found.rules]
     frame = pd.DataFrame(rules, columns=["Input", "Rule", "Offset", "Scatter"])
-    return [Text(text), *[Table("rules", "The rules against the log", frame, RULES)] * bool(rules)]
+    formats = dict.fromkeys(["Offset", "Scatter"], "z.3f")
+    return [Text(text), *[Table("rules", "The rules against the log", frame, RULES, formats)] * bool(rules)]
 
 
 def setpoints_document(found: "Setpoints") -> Document:

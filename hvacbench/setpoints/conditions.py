@@ -55,7 +55,10 @@ def _banded(column: pd.Series, bins: int, category: bool) -> tuple[IntArray, lis
     values = column.to_numpy(float)
     low, high = _usual_range(values)
     width = round_number((high - low or float(np.ptp(values))) / bins)
-    edges = np.round(np.arange(math.floor(low / width), math.floor(high / width) + 2) * width, DECIMALS)
+    tenths = np.arange(math.floor(low / width), math.floor(high / width) + 2) * 10.0
+    logged = np.floor(np.round(np.array([values.min(), values.max()]) / width * 10, 6))
+    tenths = np.unique(tenths.clip(logged[0], logged[1] + 1))  # The outer bands stop where the log does.
+    edges = np.round(tenths * width / 10, DECIMALS)
     codes = np.searchsorted(edges, values, side="right") - 1
     return np.where(codes < len(edges) - 1, codes, -1), list(zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True))
 
@@ -92,6 +95,7 @@ def dial_for(control: Control, step: float, logged: FloatArray) -> Dial:
     stepped = np.round(np.round(logged / step) * step, DECIMALS)
     now = float(np.quantile(stepped, 0.5, method="lower"))
     if not low <= now <= high:  # The step is coarser than the control's whole movement.
-        now = float(np.quantile(logged, 0.5, method="lower"))
+        median = float(np.quantile(logged, 0.5, method="lower"))
+        now = next((near for places in range(DECIMALS) if low <= (near := round(median, places)) <= high), median)
     seen = np.unique(np.append(stepped[(stepped >= low) & (stepped <= high)], now))
     return Dial(now, seen[(seen >= control.min) & (seen <= control.max)])

@@ -16,6 +16,7 @@ SEARCH_ROWS, CHECK_ROWS, NEAR_ROWS = 10, 200, 10
 SEEN_SHARE = 0.9
 """At the advised settings, this share of a condition's rows must lie within observed operation."""
 CONFIDENCE = 0.95
+"""Two-sided, because the search picks whichever direction looks cheaper."""
 LEAST_MOVE = 0.25
 """One control's own saving must reach this share of the model's error, or it is not worth an operator's trouble."""
 OUTSIDE = 1e30
@@ -31,9 +32,9 @@ def _rms(values: FloatArray) -> float:
 
 
 def _with_margin(savings: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """From a saving by each fit: that of the full fit, and its one-sided margin by the jackknife over the refits."""
+    """From a saving by each fit: that of the full fit, and its margin by the jackknife over the refits."""
     freedom = len(savings) - 2
-    return savings[0], stdtrit(freedom, CONFIDENCE) * np.sqrt(freedom * savings[1:].var(axis=0))
+    return savings[0], stdtrit(freedom, (1 + CONFIDENCE) / 2) * np.sqrt(freedom * savings[1:].var(axis=0))
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Search:
             return first
         options = [usual[[at]] if idle[at] else dial.options for at, dial in enumerate(self.dials)]
         second = self._judged(self._cheapest(options))
-        return second if second.supported or idle.all() else first
+        return second if second.seen else first  # Some controls were only ever moved together.
 
     def _cheapest(self, options: list[FloatArray]) -> FloatArray:
         """JADE runs over places in the lists of options, so whatever it finds is already rounded and within limits."""
@@ -125,4 +126,5 @@ class Search:
         undone = np.where(np.eye(len(usual), dtype=bool), usual, proposal.settings)
         powers = self._powers(self.response.rows_at(self.checked_rows, np.vstack([proposal.settings, undone])))
         gains, margins = _with_margin(powers[:, 1:] - powers[:, :1])
-        return ~(gains > np.maximum(margins, least))
+        leading = gains == gains.max()  # Its evidence is that of the whole saving, which is judged again.
+        return ~((gains > least) & ((gains > margins) | leading))

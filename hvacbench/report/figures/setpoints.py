@@ -1,7 +1,7 @@
 """The reset schedule: each control, and the power, against the operating condition."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hvacbench.arrays import FloatArray
 from hvacbench.report.plotting import COLOURS, INK, Look, cloud, grid_shape, label_panels, legend_above, panels, short
@@ -37,7 +37,7 @@ class Across:
 def draw_schedules(across: Across, schedules: list[Schedule], joined: bool, canvas: "Canvas") -> None:
     shape = grid_shape(len(schedules), COLUMNS)
     grid = panels(canvas, shape, len(schedules), left=0.55, top=0.55, gaps=(0.5, 0.55))
-    line = {"linestyle": "-" if joined else "", "linewidth": 1.2, "markersize": 4, "zorder": 3}
+    line: dict[str, Any] = {"linestyle": "-" if joined else "", "linewidth": 1.2, "markersize": 4, "zorder": 3}
     for axes, schedule in zip(grid, schedules, strict=True):
         cloud(axes, across.logged, schedule.logged, LOGGED)
         [now] = axes.plot(across.conditions, schedule.now, color=INK, marker="o", markerfacecolor="white", **line)
