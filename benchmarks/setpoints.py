@@ -124,7 +124,7 @@ def summary(records):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=8)
+    parser.add_argument("--seeds", type=int, default=10)
     parser.add_argument("--model", default="ensemble")
     options = parser.parse_args()
     rows = []
@@ -134,6 +134,7 @@ def main():
             rows.append([case, *summary(pd.DataFrame([record for trial in trials for record in trial]))])
     header = ["Simulated log", "Both best flows interior", "Conditions advised", "True power rises"]
     header += ["Share, same bounds", "Share, box at that load", "Share, plain box", "True saving", "Predicted saving"]
+    chilled, condenser = (f"{low} to {high}" for low, high in WIDE_FLOWS.values())
     publish(
         "setpoints",
         "Setpoint advice, judged on the simulated plant's true power",
@@ -149,8 +150,8 @@ def main():
         "**box at that load** is the limits and each control's lowest and highest reading at that condition. The "
         "**plain box** is the limits and the whole log's range, so it includes settings never seen at that load.",
         "Zhu's ranges are an easy test: the flows move by about a tenth, and the best settings are usually a corner. "
-        f"The wide logs move the chilled flow over {WIDE_FLOWS['chw_flow_m3_h']} m³/h and the condenser flow over "
-        f"{WIDE_FLOWS['cw_flow_m3_h']} m³/h, where pumps trade against the compressor. With flows only, the "
+        f"The wide logs move the chilled flow from {chilled} m³/h and the condenser flow from "
+        f"{condenser} m³/h, where pumps trade against the compressor. With flows only, the "
         "temperatures stay as logged, so the whole saving must come from finding that balance.",
     )
 

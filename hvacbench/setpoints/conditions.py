@@ -58,7 +58,7 @@ def _banded(column: pd.Series, bins: int, category: bool) -> tuple[IntArray, lis
     tenths = np.arange(math.floor(low / width), math.floor(high / width) + 2) * 10.0
     logged = np.floor(np.round(np.array([values.min(), values.max()]) / width * 10, 6))
     tenths = np.unique(tenths.clip(logged[0], logged[1] + 1))  # The outer bands stop where the log does.
-    edges = np.round(tenths * width / 10, DECIMALS)
+    edges = np.round((tenths if bins > 1 else tenths[[0, -1]]) * width / 10, DECIMALS)
     codes = np.searchsorted(edges, values, side="right") - 1
     return np.where(codes < len(edges) - 1, codes, -1), list(zip(edges[:-1].tolist(), edges[1:].tolist(), strict=True))
 

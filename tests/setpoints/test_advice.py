@@ -96,7 +96,8 @@ def test_conditions_can_be_categories_and_several_inputs(log, advise):
 def test_every_general_model_finds_the_direction(log, config_for, model):
     plain = log.drop(columns="fan").assign(kw=log["kw"] - 0.09 * log["load"])[:300]  # Even Lu's network learns this.
     found = advise_setpoints(config_for(plain, bins=1, controls={"supply": [5, 12]}), model, jobs=1)
-    assert all(advice.advised["supply"] > 8.5 for advice in changes(found))
+    [advice] = found.conditions
+    assert advice.advised["supply"] > 8.5
 
 
 def test_a_rerun_gives_the_same_table(log, advise):
