@@ -123,7 +123,7 @@ class Resampling(Section):
 
     every: Step
     kinds: dict[str, Annotated[Kind, BeforeValidator(_kind)]] = Field(default_factory=dict)
-    coverage: float = Field(0.9, ge=0, le=1)
+    coverage: float | None = Field(None, ge=0, le=1)
     derive: dict[str, str] = Field(default_factory=dict)
 
     @model_validator(mode="before")
@@ -227,6 +227,10 @@ class DataSettings(FileSettings):
     categorical: Names = ()
     units: dict[str, str] = Field(default_factory=dict)
     simulated: bool = False
+
+    @property
+    def kinds(self) -> dict[str, Kind]:
+        return self.resample.kinds if self.resample else {}
 
     @model_validator(mode="after")
     def _distinct_roles(self) -> Self:

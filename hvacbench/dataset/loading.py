@@ -1,49 +1,124 @@
 """The steps from settings to a dataset, in order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from hvacbench.config.data import DataSettings
-from hvacbench.dataset.table import Account, Dataset, InputCoding
-from hvacbench.errors import InputError, suggest
+from hvacbench.dataset import preparing
+from hvacbench.dataset.assembling import assembled, source_name
+from hvacbench.dataset.columns import take_rows
+from hvacbench.dataset.findings import time_findings
+from hvacbench.dataset.joining import Clock
+from hvacbench.dataset.ledger import STAMP, UNIT, Ledger, listing
+from hvacbench.dataset.names import label_key
+from hvacbench.dataset.parts import labels_of, typed_parts
+from hvacbench.dataset.recipe import Recipe, with_calendar
+from hvacbench.dataset.resampling import resample
+from hvacbench.dataset.sheets import Sheet
+from hvacbench.dataset.sources import Stack, read_stacks
+from hvacbench.dataset.table import Dataset
+from hvacbench.errors import InputError
+
+
+def _is_simulated(sheet: Sheet) -> bool:
+    """Whether the table carries the label of the project's own simulators."""
+    found = sheet.layout.headers.matches("source")
+    return bool(found) and {label_key(row[found[0]]) for row in sheet.layout.sample} == {"simulated"}
+
+
+def _refuse_empty(rows: int | np.integer, settings: DataSettings, ledger: Ledger) -> None:
+    if not rows:
+        causes = listing(f"{count:,} {rule}" for rule, count in (+ledger.dropped).most_common())
+        raise InputError(
+            f"data: too few rows: none of the {ledger.read:,} in {source_name(settings)} is left ({causes}). "
+            "Loosen that rule, or leave out that column."
+        )
+
+
+def _prepared(stacks: Sequence[Stack], recipe: Recipe, ledger: Ledger) -> Dataset:
+    settings, group = recipe.settings, recipe.settings.group
+    if any(_is_simulated(cells.sheet) for stack in stacks for cells in stack.files):
+        recipe = replace(recipe, settings=settings.model_copy(update={"simulated": True}))
+    parts = typed_parts(stacks, recipe.request, settings, ledger)
+    units = {name: unit for part in parts for name, unit in part.units.items()} | settings.units
+    frame, clock = parts[0].frame, Clock(ends=False, hold=None, is_naive=True)
+    if parts[0].stamps:
+        frame, clock = preparing.joined(parts, settings, units, ledger)
+        frame = preparing.with_blanks_held(frame, settings, clock, units)
+    main = replace(parts[0], frame=frame.iloc[:0].copy())
+    del parts
+
+    has_year = main.stamps is None or main.stamps.has_year
+    if settings.exclude and not has_year:
+        raise InputError("data.year: data.exclude needs the year, which the stamps do not give. Set data.year.")
+    from_time = [name for name in recipe.request.names if name not in frame]
+    frame = recipe.before.apply(with_calendar(frame, from_time, settings, has_year))
+    frame = preparing.in_order(preparing.without_missing(frame, [group] if group else [], ledger), group)
+    kept = preparing.kept_rows(frame, recipe.keep, settings, ledger)
+    _refuse_empty(kept.sum(), settings, ledger)
+    if UNIT in frame:  # Rows in another unit are another series, not repeats or gaps of this one.
+        is_own = frame[UNIT].isin(frame[UNIT][kept].unique()).to_numpy()
+        frame, kept = frame[is_own], kept[is_own]
+        if unit := main.unit_of(frame):
+            units.setdefault(next(iter(recipe.request.names)), unit)
+    if main.stamps:
+        ledger.findings += time_findings(frame[STAMP], preparing.same_series(frame, group))
+
+    if settings.resample:
+        carried = [name for name in recipe.after.sources(recipe.wanted) if name != group]
+        redone = [name for name in carried if name in from_time and name not in settings.derive]
+        kinds = recipe.kinds(frame, [name for name in carried if name not in redone], units)
+        frame = resample(frame, kept, kinds, settings.resample, clock, group, ledger)
+        frame = recipe.after.apply(with_calendar(frame, redone, settings, has_year))
+    elif not kept.all():
+        frame = frame[kept]
+    frame = preparing.without_missing(frame, recipe.outputs, ledger).reset_index(drop=True)
+    _refuse_empty(len(frame), settings, ledger)
+    time_name = next(iter(settings.time_columns), main.headers.get(f"{STAMP}0"))
+    return assembled(frame, time_name, from_time, units, recipe, ledger)
 
 
 def load_dataset(settings: DataSettings, extra: Sequence[str] = ()) -> Dataset:
-    path = Path(settings.paths[0])
-    if not path.is_file():
-        raise InputError(f"data.path: no file {path}.")
-    frame = pd.read_excel(path, settings.sheet or 0) if path.suffix == ".xlsx" else pd.read_csv(path)
-    group = [settings.group] if settings.group else []
-    names = list(dict.fromkeys([*settings.time_columns, *group, *settings.inputs, settings.target, *extra]))
-    for name in names:
-        if name not in frame:
-            raise InputError(f'data.inputs: no column "{name}" in {path.name}. {suggest(name, frame.columns)}')
-    table, time = frame[names].dropna(), None
-    if settings.time_columns:
-        time = pd.to_datetime(table[settings.time_columns[0]]).sort_values(kind="stable")
-        if group:
-            time = time.iloc[pd.factorize(table[group[0]])[0][table.index.get_indexer(time.index)].argsort(kind="stable")]
-        table = table.loc[time.index].assign(**{str(time.name): time.dt.month if time.name in settings.inputs else time})
-        time = time.reset_index(drop=True)
-    table = table.reset_index(drop=True)
-    levels = {name: tuple(sorted(table[name].unique())) for name in settings.inputs if table[name].dtype == "str"}
-    if "source" in frame and (frame["source"] == "simulated").all():
-        settings = settings.model_copy(update={"simulated": True})
-    account = Account(len(frame), {"missing value": len(frame) - len(table)}, len(table))
-    groups = table[group[0]] if group else None
-    coding = InputCoding(settings.inputs, levels)
-    return Dataset(settings, table, coding, time, groups, dict(settings.units), account, (), path.name)
+    """Read, join, derive, filter and resample. `extra` names further columns to carry in the table."""
+    recipe, ledger = Recipe.parse(settings, extra), Ledger()
+    return _prepared(read_stacks(recipe.request, settings, ledger), recipe, ledger)
 
 
-def append_rows(train: Dataset, test: Dataset) -> Dataset:
-    def stacked(first: pd.Series | None, second: pd.Series | None) -> pd.Series | None:
-        return None if first is None else pd.concat([first, second], ignore_index=True)
+def _load_site(
+    site: str, stacks: Sequence[Stack], rows: Sequence[dict[str, np.ndarray] | None], recipe: Recipe
+) -> Dataset:
+    own = []
+    for stack, by_site in zip(stacks, rows, strict=True):
+        everything = np.arange(sum(len(cells.lines) for cells in stack.files) if by_site is None else 0)
+        chosen = everything if by_site is None else by_site.get(label_key(site), everything)
+        if not len(chosen):
+            raise InputError(f'data.path: {stack.name} has no rows of "{site}". Add them.')
+        own.append(replace(stack, files=take_rows(stack.files, chosen)))
+    return _prepared(own, recipe, Ledger(sum(len(cells.lines) for stack in own for cells in stack.files)))
 
-    table = pd.concat([train.table, test.table], ignore_index=True)
-    read = train.account.read + test.account.read
-    account = Account(read, {"missing value": read - len(table)}, len(table))
-    time, groups = stacked(train.time, test.time), stacked(train.groups, test.groups)
-    return replace(train, table=table, time=time, groups=groups, account=account)
+
+def load_sites(settings: DataSettings, column: str, extra: Sequence[str] = ()) -> dict[str, Callable[[], Dataset]]:
+    """For each value of `column`, a function that prepares its rows alone. The files are read once.
+
+    One site's bad cell fails only that site. Files without the column, such as the weather, serve every site.
+    """
+    recipe = Recipe.parse(settings, extra)
+    request = replace(
+        recipe.request, names={**recipe.request.names, column: "--split-by"}, keys=(settings.group, column)
+    )
+    stacks, sites = read_stacks(request, settings, Ledger()), dict[str, str]()
+    rows: list[dict[str, np.ndarray] | None] = []
+    main = next(iter(request.names))
+    for stack in stacks:
+        is_main = main in stack.points or any(main in cells.columns for cells in stack.files)
+        labels = labels_of(stack.files, column) if is_main or column in stack.files[0].columns else None
+        found = {} if labels is None else pd.Series(labels).groupby(labels, sort=False).indices
+        rows.append(None if labels is None else {label_key(str(site)): own for site, own in found.items()})
+        sites |= {label_key(str(site)): str(site) for site in found if is_main}
+    if not sites:
+        raise InputError(f'--split-by: "{column}" names no site on the rows of the target. Choose a column that does.')
+    return {site: partial(_load_site, site, stacks, rows, recipe) for site in sites.values()}

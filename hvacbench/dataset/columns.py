@@ -1,0 +1,202 @@
+"""From the cells of stacked files to typed columns, with the file and line of any cell that is wrong."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hvacbench.config.data import FileSettings
+from hvacbench.dataset.cells import Numbers, read_labels, read_numbers
+from hvacbench.dataset.dates import UnreadableStamp
+from hvacbench.dataset.grids import Block
+from hvacbench.dataset.ledger import Ledger, counted, listing
+from hvacbench.dataset.names import label_key, shown
+from hvacbench.dataset.sheets import Sheet
+from hvacbench.dataset.stamps import Stamps, read_stamps
+from hvacbench.dataset.units import unit_in_name
+from hvacbench.errors import InputError
+
+Role = Literal["number", "label", "category", "either"]
+"""A category is read as numbers only if every cell is one; `either` is whatever most of its cells are."""
+
+_SENTINELS = (-999999, -99999, -32768, -32767, -9999.99, -9999.9, -9999, -3276.8, -999.99, -999.9, -999, -99.9, -99)
+_SENTINELS += (999, 999.9, 3276.7, 6553.5, 9999, 9999.9, 32767, 65535, 99999, 999999, 2**31 - 1, 2**32 - 1)
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Some columns of one sheet, under the names that they were asked for by."""
+
+    sheet: Sheet
+    positions: Mapping[str, int]
+    columns: dict[str, pa.ChunkedArray]
+    lines: np.ndarray
+
+    @classmethod
+    def of(cls, sheet: Sheet, positions: Mapping[str, int], blocks: Sequence[Block]) -> "Cells":
+        """`blocks` hold just the columns of `positions`, in that order."""
+        columns = {
+            name: pa.chunked_array([block.columns[at] for block in blocks] or [pa.array([], pa.string())])
+            for at, name in enumerate(positions)
+        }
+        return cls(sheet, positions, columns, np.concatenate([block.lines for block in blocks] or [np.zeros(0, int)]))
+
+    def column(self, name: str) -> pa.ChunkedArray:
+        return self.columns.get(name, pa.chunked_array([pa.nulls(len(self.lines), pa.string())]))
+
+
+def read_cells(sheet: Sheet, positions: Mapping[str, int], ledger: Ledger) -> Cells:
+    skipped: Counter[str] = Counter()
+    blocks = [Block([block.columns[at] for at in positions.values()], block.lines) for block in sheet.blocks(skipped)]
+    cells = Cells.of(sheet, positions, blocks)
+    ledger.read += len(cells.lines) + skipped.total()
+    ledger.dropped.update(skipped)
+    return cells
+
+
+def take_rows(stack: Sequence[Cells], rows: np.ndarray) -> list[Cells]:
+    """These rows of stacked files, given in order."""
+    starts = np.cumsum([0, *(len(cells.lines) for cells in stack)])
+    taken = []
+    for cells, own, start in zip(stack, np.split(rows, np.searchsorted(rows, starts[1:-1])), starts, strict=False):
+        for name, column in cells.columns.items():
+            if column.num_chunks > 1:  # Or Arrow would join the chunks again on each call.
+                cells.columns[name] = pa.chunked_array([column.combine_chunks()])
+        columns = {name: column.take(own - start) for name, column in cells.columns.items()}
+        taken.append(replace(cells, columns=columns, lines=cells.lines[own - start]))
+    return taken
+
+
+def file_codes(stack: Sequence[Cells]) -> np.ndarray:
+    return np.repeat(np.arange(len(stack)), [len(cells.lines) for cells in stack])
+
+
+def stacked(stack: Sequence[Cells], name: str) -> pa.ChunkedArray:
+    columns = [cells.column(name) for cells in stack]
+    if len({column.type for column in columns}) > 1:
+        columns = [column.cast(pa.string()) for column in columns]
+    return pa.chunked_array([chunk for column in columns for chunk in column.chunks], columns[0].type)
+
+
+def _cell_at(stack: Sequence[Cells], names: Sequence[str], row: int) -> str:
+    """The place and the text of a cell, as the start of a sentence."""
+    for cells in stack:
+        if row < len(cells.lines):
+            break
+        row -= len(cells.lines)
+    header = " and ".join(shown(cells.sheet.layout.names[cells.positions[name]]) for name in names)
+    text = " ".join(str(cells.columns[name][row]) for name in names)
+    return f"{cells.sheet.place(cells.lines[row])}, column {header}: {shown(text)}"
+
+
+def _header_unit(cells: Cells, name: str) -> str | None:
+    if (at := cells.positions.get(name)) is None:
+        return None
+    return cells.sheet.layout.units[at] or unit_in_name(cells.sheet.layout.names[at])
+
+
+def _sentinels(values: np.ndarray) -> np.ndarray | None:
+    """Where the column holds a logger's code for a failed reading, far from its other readings."""
+    extremes = [np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)]
+    if not any(extreme in _SENTINELS or abs(extreme) > 1e30 for extreme in extremes):
+        return None
+    is_code = np.isin(values, _SENTINELS) | (np.abs(values) > 1e30)
+    readings = values[~is_code & ~np.isnan(values)]
+    if not len(readings):
+        return None
+    low, high = readings.min(), readings.max()
+    margin = 2 * max(high - low, abs(high) / 10)
+    is_varied = len(np.unique(readings[:10000])) > 2
+    return is_code & ((values < low - margin) | (is_varied & (values > high + margin)))
+
+
+def _is_text(
+    stack: Sequence[Cells], name: str, role: Role, values: np.ndarray, stray: np.ndarray, blanks: Collection[str]
+) -> bool:
+    """Whether numbers are the exception, both among the column's cells and among its distinct values."""
+    if not stray.any():  # Alone, these words are a category's levels and not failed readings.
+        return bool({"unknown", "none"} & set(map(label_key, blanks))) and bool(np.isnan(values).all())
+    numbers = values[~np.isnan(values)]
+    if role == "category" or len(numbers) >= stray.sum():
+        return role == "category"
+    return len(np.unique(numbers)) <= max(2, len(pc.unique(stacked(stack, name).filter(stray))))
+
+
+def _one_unit(stack: Sequence[Cells], name: str, read: Sequence[Numbers], setting: str) -> str | None:
+    rows: dict[str, int] = {}
+    start = 0
+    for cells, numbers in zip(stack, read, strict=True):
+        in_header = _header_unit(cells, name) if len(cells.lines) else None
+        for unit, row in (numbers.units or ({in_header: 0} if in_header else {})).items():
+            rows.setdefault(unit, start + row)
+        start += len(cells.lines)
+    if len(rows) > 1:
+        first, second, *_ = sorted(rows, key=rows.__getitem__)
+        raise InputError(
+            f"{setting}: {_cell_at(stack, [name], rows[second])} is in {second}, but earlier values are in {first}. "
+            "Use one unit; if each row is a different point, name the points themselves as columns."
+        )
+    return next(iter(rows), None)
+
+
+def read_column(
+    stack: Sequence[Cells], name: str, role: Role, setting: str, settings: FileSettings, ledger: Ledger
+) -> tuple[pd.Series, str | None]:
+    """The column as floats or as labels, and its unit. `setting` is the one that asked for it."""
+    if role == "label":
+        return read_labels(stacked(stack, name), settings.missing), None
+    read = [
+        read_numbers(c.column(name), c.sheet.decimal_mark, c.sheet.grid.separator, settings.decimal, settings.missing)
+        for c in stack
+    ]
+    values = np.concatenate([numbers.values for numbers in read]) if len(read) > 1 else read[0].values
+    stray = np.concatenate([numbers.stray for numbers in read])
+    blanks = sum((numbers.blanks for numbers in read), Counter[str]())
+    if role != "number" and _is_text(stack, name, role, values, stray, blanks):
+        return read_labels(stacked(stack, name), settings.missing), None
+    if stray.any():
+        others = f" Nor are {counted(stray.sum() - 1, 'other cell')}." if stray.sum() > 1 else ""
+        raise InputError(
+            f"{setting}: {_cell_at(stack, [name], int(stray.argmax()))} is not a number.{others} "
+            "Correct it, or list it under data.missing if it means no data."
+        )
+    for cells, numbers in zip(stack, read, strict=True):
+        if numbers.in_doubt is not None:
+            raise InputError(
+                f"{setting}: {_cell_at([cells], [name], numbers.in_doubt)} could have a decimal mark or a thousands "
+                'mark. Set data.decimal to "," or "." to say which is the decimal mark.'
+            )
+    if codes := _listed_numbers(settings.missing):
+        blanks += Counter({f"{code:g}": int((values == code).sum()) for code in codes})
+        values[np.isin(values, codes)] = np.nan
+    del blanks[""]
+    if blanks:
+        words = listing(f"{shown(word)} ({count:,})" for word, count in blanks.most_common())
+        ledger.note("no_data", f'"{name}" has no data where it says {words}.', name, blanks.total())
+    if settings.sentinels and (is_code := _sentinels(values)) is not None and is_code.any():
+        found = listing(f"{code:g}" for code in np.unique(values[is_code]))
+        message = (
+            f'"{name}" holds the sentinel value {found} in {counted(is_code.sum(), "row")}, far from its other '
+            "readings. That is taken as no data; set data.sentinels to false if it is a reading."
+        )
+        ledger.note("sentinel", message, name, is_code.sum())
+        values[is_code] = np.nan
+    return pd.Series(values, copy=False), _one_unit(stack, name, read, setting)
+
+
+def _listed_numbers(words: Collection[str]) -> list[float]:
+    return pd.to_numeric(pd.Series(list(words), dtype="str"), errors="coerce").dropna().tolist()
+
+
+def read_time(stack: Sequence[Cells], names: Sequence[str], settings: FileSettings, series: np.ndarray) -> Stamps:
+    """`series` has one code per row, shared by the readings that follow one another in time."""
+    header = " ".join(stack[0].sheet.layout.names[stack[0].positions[name]] for name in names)
+    try:
+        return read_stamps([stacked(stack, name) for name in names], header, settings, file_codes(stack), series)
+    except UnreadableStamp as error:
+        raise InputError(f"data.time: {_cell_at(stack, names, error.position)} {error.cause}") from None

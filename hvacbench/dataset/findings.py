@@ -1,0 +1,134 @@
+"""What an engineer would want pointed out in a trend log. Nothing here changes the table."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+
+from hvacbench.dataset.cadence import DAY, cadence, spans, step_name
+from hvacbench.dataset.ledger import counted, listing
+from hvacbench.dataset.names import as_operand
+from hvacbench.dataset.quantities import guess_kind
+from hvacbench.dataset.table import Finding
+from hvacbench.dataset.zones import instants, near_clock_change, wall_clock
+
+STUCK_ROWS = 12
+SPIKE_JUMPS = 6
+"""A spike leaves both its neighbours by this many times the 90th percentile of the change between rows."""
+SPIKE_RANGES = 4
+"""So does any value this many times the middle 90% of the column away from that range."""
+OFF_SHARE = 0.05
+"""A plant is off when it draws under this share of its 95th percentile."""
+
+
+def _when(time: pd.Series | None, row: int | np.integer) -> str:
+    if time is None:
+        return f"used row {row + 1:,}"
+    return f"{time.iloc[row]:%Y-%m-%d %H:%M}".removesuffix(" 00:00")
+
+
+def _sample(values: np.ndarray) -> np.ndarray:
+    return values[:: len(values) // 20_000 + 1]
+
+
+def time_findings(time: pd.Series, same_series: np.ndarray) -> Iterator[Finding]:
+    """Repeated stamps and gaps. `same_series` tells, for each row but the first, if it continues the one before."""
+    times = instants(time)
+    steps, beat = np.diff(times), cadence(times)
+    if len(repeats := np.flatnonzero((steps == 0) & same_series)):
+        is_autumn = time.dt.tz is None and beat.step < DAY and near_clock_change(wall_clock(time.iloc[repeats])).all()
+        advice = (
+            "That looks like the end of daylight saving; data.timezone tells the two hours apart."
+            if is_autumn
+            else "If the rows are different meters or buildings, name that column in data.group."
+        )
+        stamps = listing(dict.fromkeys(_when(time, row) for row in repeats[:3]))
+        message = f"{counted(len(repeats), 'repeated time stamp')}, starting with {stamps}. The rows are kept. {advice}"
+        yield Finding("repeated_stamps", message, rows=len(repeats))
+    if beat.step:
+        shifted = times if same_series.all() else np.cumsum(np.append(times[0], np.where(same_series, steps, 0)))
+        hold = 10 * beat.step if beat.on_change else None
+        lengths = spans(shifted, beat, hold, time.dt.tz is None and bool(same_series.all()))
+        if len(gaps := np.flatnonzero((steps > lengths[:-1]) & same_series)):
+            longest = gaps[np.argsort(-steps[gaps], kind="stable")[:3]]
+            missing = int(np.round(steps[gaps] / beat.step - 1).sum())
+            between = listing(f"{_when(time, row)} to {_when(time, row + 1)}" for row in longest)
+            message = (
+                f"{counted(len(gaps), 'gap')} in time, with room for {counted(missing, 'row')} at the usual step of "
+                f"{step_name(beat.step)}. The longest: {between}."
+            )
+            yield Finding("gaps", message, rows=missing)
+
+
+def _stuck(name: str, values: np.ndarray, changes: np.ndarray, time: pd.Series | None) -> Iterator[Finding]:
+    """Runs of one value, other than zero, that are too long to be chance in a column that usually moves."""
+    is_same = changes == 0
+    if is_same.sum() < STUCK_ROWS - 1:
+        return
+    starts = np.flatnonzero(np.append(True, ~is_same))
+    lengths = np.diff(starts, append=len(values))
+    staying = (lengths > 1).mean()
+    if staying < 0.5 and len(starts) > STUCK_ROWS:
+        is_stuck = (lengths >= STUCK_ROWS) & (values[starts] != 0) & (len(starts) * staying ** (lengths / 2) < 0.01)
+        if is_stuck.any():
+            longest = np.argmax(lengths * is_stuck)
+            message = (
+                f'"{name}" may be a stuck sensor: it stays at {values[starts[longest]]:g} for {lengths[longest]:,} rows '
+                f"from {_when(time, starts[longest])} ({counted(is_stuck.sum(), 'such run')}). "
+                "data.exclude drops a period."
+            )
+            yield Finding("stuck_sensor", message, name, int(lengths[is_stuck].sum()))
+
+
+def _spikes(name: str, values: np.ndarray, changes: np.ndarray, time: pd.Series | None) -> Iterator[Finding]:
+    sizes = np.abs(changes)
+    low, high = np.quantile(_sample(values), [0.05, 0.95], method="nearest")
+    if low == high or len(values) < 20:
+        return
+    limit = max(SPIKE_JUMPS * np.quantile(np.nan_to_num(_sample(sizes)), 0.9), high - low)
+    jumps = np.flatnonzero(sizes[:-1] > limit)
+    alone = jumps[(sizes[jumps + 1] > limit) & (changes[jumps] * changes[jumps + 1] < 0)] + 1
+    far = np.flatnonzero((values > high + SPIKE_RANGES * (high - low)) | (values < low - SPIKE_RANGES * (high - low)))
+    if len(rows := np.union1d(alone, far if len(far) <= max(3, len(values) / 200) else alone)):
+        worst = rows[np.argmax(np.abs(values[rows] - (low + high) / 2))]
+        message = (
+            f'"{name}" has {counted(len(rows), "spike")}, such as {values[worst]:g} at {_when(time, worst)}; most '
+            f"values are from {low:.4g} to {high:.4g}. A rule in data.keep drops any that are not real."
+        )
+        yield Finding("spikes", message, name, len(rows))
+
+
+def _plant_off(name: str, values: np.ndarray, time: pd.Series | None) -> Iterator[Finding]:
+    """Among days, months or buildings a small value is just small, so there only zero counts."""
+    is_trend = time is None or 0 < cadence(instants(time.iloc[:5000])).step < DAY
+    limit = OFF_SHARE * np.quantile(np.abs(_sample(values)), 0.95) * is_trend
+    off = int((np.abs(values) <= limit).sum())
+    if max(1, 0.01 * len(values)) <= off < len(values) and (values < -limit).mean() < 0.01:
+        message = (
+            f'The plant seems to be off in {counted(off, "row")} ({off / len(values):.0%}): "{name}" is zero or nearly. '
+            f"Such rows inflate R². To model running rows only, add to data.keep: {as_operand(name)} > {limit:.3g}"
+        )
+        yield Finding("plant_off", message, name, off)
+
+
+def value_findings(
+    numbers: pd.DataFrame, target: str, units: Mapping[str, str], time: pd.Series | None, same_series: np.ndarray
+) -> Iterator[Finding]:
+    """Findings on the measured columns of the used rows."""
+    breaks = np.flatnonzero(~same_series)
+    for name in numbers:
+        values = numbers[name].to_numpy()
+        if values.min() == values.max():
+            yield Finding("constant", f'"{name}" is {values[0]:g} in every used row.', name, len(values))
+            continue
+        changes = np.diff(values)
+        changes[breaks] = np.nan
+        yield from _stuck(name, values, changes, time)
+        yield from _spikes(name, values, changes, time)
+    if len(numbers) > 24 and guess_kind(target, numbers[target].iloc[:50_000], units.get(target)) == "total":
+        message = (
+            f'"{target}" only rises, like a meter\'s running total. To model the use in each interval, set '
+            "data.resample, which takes its differences."
+        )
+        yield Finding("running_total", message, target, len(numbers))
+    yield from _plant_off(target, numbers[target].to_numpy(), time)

@@ -1,0 +1,111 @@
+"""Stacks of cells as typed frames: one for stacked files, or one for each point of a long layout."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from hvacbench.config.data import FileSettings
+from hvacbench.dataset.cells import read_labels
+from hvacbench.dataset.columns import Cells, file_codes, read_column, read_time, stacked, take_rows
+from hvacbench.dataset.ledger import STAMP, UNIT, Ledger, listing
+from hvacbench.dataset.long_layout import POINT, VALUE
+from hvacbench.dataset.names import as_operand, label_key, shown
+from hvacbench.dataset.sources import FILE_NAMES, Request, Stack, file_labels
+from hvacbench.dataset.stamps import Stamps
+from hvacbench.dataset.units import known_unit
+from hvacbench.errors import InputError
+
+
+@dataclass(frozen=True)
+class Part:
+    """Rows that share their stamps."""
+
+    name: str
+    frame: pd.DataFrame
+    units: dict[str, str]
+    stamps: Stamps | None
+    headers: dict[str, str]
+    """The file's own name for each column."""
+
+    def unit_of(self, rows: pd.DataFrame) -> str | None:
+        """The unit that a column of units gives these rows, which must all share it."""
+        written = list(rows[UNIT].dropna().unique()) if UNIT in rows else []
+        units = list(dict.fromkeys(known_unit(unit) or unit for unit in written))
+        if len(units) > 1:
+            raise InputError(
+                f"data.keep: the rows of {self.name} are in different units ({listing(units)}), which cannot be mixed. "
+                f'Choose one, as in keep: {as_operand(self.headers[UNIT])} == "{written[0]}"'
+            )
+        return units[0] if units else None
+
+
+def labels_of(files: Sequence[Cells], name: str) -> pd.Series | None:
+    """Each row's text in a column, or its source file; None if the files have no such column."""
+    if any(name in cells.columns for cells in files):
+        return read_labels(stacked(files, name))
+    return pd.Series(pd.array(file_labels(files), "str").take(file_codes(files))) if name in FILE_NAMES else None
+
+
+def _part(name: str, files: Sequence[Cells], request: Request, settings: FileSettings, ledger: Ledger) -> Part:
+    columns, units = {}, {}
+    for column, setting in request.names.items():
+        if any(column in cells.columns for cells in files):
+            role = request.roles.get(column, "either")
+            columns[column], units[column] = read_column(files, column, role, setting, settings, ledger)
+            for cells in files:
+                cells.columns.pop(column, None)  # Free the text as soon as it is read.
+        elif column in FILE_NAMES:
+            columns[column] = labels_of(files, column)
+    if (row_units := labels_of(files, UNIT)) is not None:
+        columns[UNIT] = row_units
+    headers = {key: cells.sheet.layout.names[at] for cells in files[::-1] for key, at in cells.positions.items()}
+    return Part(name, pd.DataFrame(columns, copy=False), {key: u for key, u in units.items() if u}, None, headers)
+
+
+def _stamps(files: Sequence[Cells], settings: FileSettings, ledger: Ledger) -> Stamps | None:
+    keys = [[key for key in cells.positions if key.startswith(STAMP)] for cells in files]
+    if any(own != keys[0] for own in keys):
+        raise InputError("data.time: some files have date and time in one column, and some in two. Make them alike.")
+    if not keys[0]:
+        return None
+    series = file_codes(files)
+    for name in files[0].columns.keys() & {settings.group, POINT}:
+        series = pd.factorize(series * len(series) + pd.factorize(stacked(files, name).to_pandas())[0])[0]
+    stamps = read_time(files, keys[0], settings, series)
+    ledger.findings += stamps.findings
+    return stamps
+
+
+def _stack_parts(stack: Stack, request: Request, settings: FileSettings, ledger: Ledger) -> Iterator[Part]:
+    """In a long layout, the file's other columns go with the first point."""
+    stamps = _stamps(stack.files, settings, ledger)
+
+    def timed(part: Part, rows: np.ndarray | slice) -> Part:
+        frame = part.frame.assign(**{STAMP: stamps.time.array[rows]}) if stamps else part.frame
+        return replace(part, frame=frame, stamps=stamps)
+
+    if not stack.points:
+        yield timed(_part(stack.name, stack.files, request, settings, ledger), slice(None))
+        return
+    labels = read_labels(stacked(stack.files, POINT))
+    rows_of = {label_key(str(label)): rows for label, rows in labels.groupby(labels).indices.items()}
+    ledger.dropped["other points"] += len(labels)
+    for index, (name, label) in enumerate(stack.points.items()):
+        if (rows := rows_of.get(label_key(label))) is None:
+            raise InputError(f"{request.names[name]}: these rows of {stack.name} have no point {shown(label)}.")
+        ledger.dropped["other points"] -= len(rows)
+        files = []
+        for cells in take_rows(stack.files, rows):
+            kept = {key: column for key, column in cells.columns.items() if not index or key in (settings.group, UNIT)}
+            positions = {**cells.positions, name: cells.positions[VALUE]}
+            files.append(replace(cells, positions=positions, columns=kept | {name: cells.columns[VALUE]}))
+        yield timed(_part(shown(label), files, request, settings, ledger), rows)
+
+
+def typed_parts(stacks: Sequence[Stack], request: Request, settings: FileSettings, ledger: Ledger) -> list[Part]:
+    """The parts, starting with the one that holds the request's first column."""
+    parts = [part for stack in stacks for part in _stack_parts(stack, request, settings, ledger)]
+    main = next((name for name in request.names if any(name in part.frame for part in parts)), None)
+    return sorted(parts, key=lambda part: main not in part.frame)

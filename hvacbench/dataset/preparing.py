@@ -1,0 +1,141 @@
+"""The steps between the files' rows and the models' rows. Each one accounts for the rows that it drops."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+
+from hvacbench.config.data import DataSettings
+from hvacbench.dataset.cadence import DAY, cadence
+from hvacbench.dataset.calendar import within
+from hvacbench.dataset.expressions import Expression
+from hvacbench.dataset.joining import Clock, column_onto, is_dated_only, join
+from hvacbench.dataset.ledger import STAMP, UNIT, Ledger, counted
+from hvacbench.dataset.parts import Part
+from hvacbench.dataset.quantities import guess_kind, kinds_of
+from hvacbench.dataset.sources import FILE_NAMES
+from hvacbench.dataset.zones import instants, near_clock_change, wall_clock
+from hvacbench.errors import InputError, located
+
+
+def without_missing(frame: pd.DataFrame, names: Iterable[str], ledger: Ledger) -> pd.DataFrame:
+    """A row is counted under the first of `names` that it lacks."""
+    gone = np.zeros(len(frame), bool)
+    for name in names:
+        if (missing := frame[name].isna().to_numpy()).any():
+            ledger.dropped[f"missing {'time' if name == STAMP else name}"] += int((missing & ~gone).sum())
+            gone |= missing
+    return frame[~gone] if gone.any() else frame
+
+
+def same_series(frame: pd.DataFrame, group: str | None) -> np.ndarray:
+    """For each row but the first, whether it is in the same group as the one before."""
+    return np.diff(pd.factorize(frame[group])[0]) == 0 if group else np.ones(max(len(frame) - 1, 0), bool)
+
+
+def in_order(frame: pd.DataFrame, group: str | None) -> pd.DataFrame:
+    """In time order within each group, and groups as they first appear. With no time, as in the file."""
+    if STAMP not in frame or frame.empty:
+        return frame
+    times = instants(frame[STAMP])
+    groups = pd.factorize(frame[group])[0] if group in frame else np.zeros(len(frame), int)
+    if ((np.diff(groups) > 0) | ((np.diff(groups) == 0) & (np.diff(times) >= 0))).all():
+        return frame
+    return frame.iloc[np.lexsort((times, groups))]
+
+
+def without_copies(frame: pd.DataFrame, group: str | None, ledger: Ledger) -> pd.DataFrame:
+    """Drop rows that were exported twice, which would count energy twice and put a row on both sides of a split.
+
+    Equal rows stay where they may be different readings: in an autumn hour of unknown zone, and in a table whose
+    rows often share a stamp without being equal. The frame must be in order.
+    """
+    repeats = np.diff(instants(frame[STAMP])) == 0
+    if not repeats.any():
+        return frame
+    rows = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
+    shared = frame.iloc[rows]
+    is_copy = shared.duplicated([name for name in frame if name not in FILE_NAMES or name == group]).to_numpy()
+    is_repeat = shared.duplicated([STAMP, *([group] if group in frame else [])]).to_numpy()
+    if (is_repeat & ~is_copy).sum() > max(1, len(frame) / 10):
+        return frame
+    if frame[STAMP].dt.tz is None and cadence(instants(frame[STAMP])).step < DAY:
+        is_copy = is_copy & ~(near_clock_change(wall_clock(shared[STAMP])) & _is_lone_hour(shared[STAMP]))
+    copies = np.zeros(len(frame), bool)
+    copies[rows[is_copy]] = True
+    if copies.any():
+        message = (
+            f"{counted(copies.sum(), 'row')} repeated another's time stamp and values, first at "
+            f"{frame[STAMP].iloc[copies.argmax()]:%Y-%m-%d %H:%M}. Each reading is used once."
+        )
+        ledger.note("repeated_stamps", message, rows=copies.sum())
+    return ledger.drop(frame, copies, "exact repeat of another row")
+
+
+def _is_lone_hour(repeated: pd.Series) -> np.ndarray:
+    """Whether all of a day's repeated stamps lie within an hour."""
+    by_day = repeated.groupby(repeated.dt.normalize())
+    return (by_day.transform("max") - by_day.transform("min") <= pd.Timedelta(hours=1)).to_numpy()
+
+
+def _tidied(part: Part, settings: DataSettings, ledger: Ledger) -> pd.DataFrame:
+    frame = in_order(without_missing(part.frame, [STAMP], ledger), settings.group)
+    if frame.empty:
+        raise InputError(f"data.time: no row of {part.name} has a time. Name another column, or remove data.time.")
+    return without_copies(frame, settings.group, ledger)
+
+
+def joined(
+    parts: Sequence[Part], settings: DataSettings, units: dict[str, str], ledger: Ledger
+) -> tuple[pd.DataFrame, Clock]:
+    """The first part's rows, in order, with the columns of all."""
+    frame = _tidied(parts[0], settings, ledger)
+    clock = Clock.of(frame[STAMP], settings, bool(parts[0].stamps and parts[0].stamps.ends))
+    for part in parts[1:]:
+        other = _tidied(part, settings, ledger)
+        names = [name for name in other if name not in frame and name not in (STAMP, UNIT)]
+        if unit := part.unit_of(other):
+            units.setdefault(names[0], unit)
+        own = Clock.of(other[STAMP], settings, bool(part.stamps and part.stamps.ends))
+        own = Clock(own.ends and not is_dated_only(other[STAMP]), own.hold, own.is_naive)
+        group = None if settings.group in FILE_NAMES else settings.group
+        frame = join(frame, clock, other, own, part.name, kinds_of(other[names], units, settings.kinds), group, ledger)
+    return frame, Clock(clock.ends, clock.hold, frame[STAMP].dt.tz is None)
+
+
+def with_blanks_held(
+    frame: pd.DataFrame, settings: DataSettings, clock: Clock, units: Mapping[str, str]
+) -> pd.DataFrame:
+    """Fill the blanks of a point that shares a file with points logged more often, as if it had a file of its own."""
+    filled = {}
+    for name in frame.columns.difference([STAMP, UNIT, settings.group or ""]):
+        blanks = frame[name].isna().sum()
+        if blanks and (clock.hold or blanks >= 0.45 * len(frame)):
+            kind = settings.kinds.get(name) or guess_kind(name, frame[name], units.get(name))
+            if kind != "total" and (settings.resample or (kind == "state" or clock.hold) and name != settings.target):
+                held, _ = column_onto(frame, clock, frame, clock, name, kind, settings.group)
+                filled[name] = held if kind == "amount" else frame[name].fillna(held)
+    return frame.assign(**filled)
+
+
+def kept_rows(frame: pd.DataFrame, rules: Sequence[Expression], settings: DataSettings, ledger: Ledger) -> np.ndarray:
+    """Which rows pass the exclusions and the filters. A row is counted under the first that it fails."""
+    kept = np.ones(len(frame), bool)
+
+    def refuse(failing: np.ndarray, rule: str) -> None:
+        ledger.dropped[rule] += int((kept & failing).sum())
+        kept[failing] = False
+
+    for period in settings.exclude:
+        dates = period.first if period.first == period.last else f"{period.first} to {period.last}"
+        refuse(within(wall_clock(frame[STAMP]), period), f"excluded, {dates}: {period.reason}")
+    for rule in rules:
+        with located("data.keep"):
+            verdict = np.broadcast_to(rule.evaluate(frame), len(frame))
+            if verdict.dtype.kind != "f" or not np.isin(verdict[~np.isnan(verdict)], (0, 1)).all():
+                raise InputError(
+                    f'"{rule.text}" is not a condition. Compare it with something, as in "{rule.text} > 0".'
+                )
+        refuse(verdict == 0, f"fails keep: {rule.text}")
+        refuse(np.isnan(verdict), f"missing a value for keep: {rule.text}")
+    return kept

@@ -1,0 +1,211 @@
+"""One row per interval: rates averaged, amounts summed, running totals differenced and states held."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hvacbench.config.data import Kind, Resampling
+from hvacbench.dataset.cadence import (
+    DAY,
+    HOUR,
+    STATE_HOLD,
+    Cadence,
+    cadence,
+    intervals,
+    split_step,
+    step_length,
+    step_name,
+)
+from hvacbench.dataset.joining import COVERAGE, Clock, is_covered, series_rows
+from hvacbench.dataset.ledger import STAMP, Ledger, counted, listing
+from hvacbench.dataset.quantities import catch_ups, differences
+from hvacbench.dataset.zones import in_zone, instants, wall_clock
+from hvacbench.errors import InputError
+
+MAX_INTERVALS = 20_000_000
+_TREATMENTS = {"rate": "averaged", "amount": "summed", "total": "differenced", "state": "held"}
+_A_MONDAY = 4 * DAY
+
+
+def _edges(first: int, last: int, every: str, time: pd.Series) -> np.ndarray:
+    """Interval boundaries from before `first` to after `last`, at round times of the local clock."""
+    zone, length, (count, unit) = time.dt.tz, step_length(every), split_step(every)
+    if (last - first) // length > MAX_INTERVALS:
+        raise InputError(f"data.resample: that is over the limit of {MAX_INTERVALS:,} intervals. Use a longer step.")
+    ends = np.array([first, last], "datetime64[us]")
+    wall = ends if zone is None else wall_clock(in_zone(ends, zone))
+    low, high = wall.view(np.int64)
+    if unit == "month":
+        months = wall.astype("datetime64[M]").view(np.int64) // count
+        edges = (np.arange(months[0], months[1] + 2) * count).astype("datetime64[M]").astype("datetime64[us]")
+    else:
+        start = low - (low - (_A_MONDAY if unit == "W" else 0)) % length
+        if length <= HOUR:  # Both passes through the autumn hour get their own intervals.
+            return np.arange(start + first - low, last + length + 1, length)
+        edges = np.arange(start, high + length + 1, length).astype("datetime64[us]")
+    placed = pd.Series(edges).dt.tz_localize(zone, ambiguous=np.ones(len(edges), bool), nonexistent="shift_forward")
+    return np.unique(instants(placed))
+
+
+@dataclass(frozen=True)
+class _Pieces:
+    """The stretches of time that one series' readings stand for, each within one interval."""
+
+    rows: np.ndarray
+    bins: np.ndarray
+    lengths: np.ndarray
+    shares: np.ndarray
+    """Each piece's share of its reading's whole stretch."""
+
+
+def _pieces(starts: np.ndarray, lengths: np.ndarray, edges: np.ndarray, beat: Cadence) -> _Pieces:
+    """A regular reading belongs wholly to the interval that it starts in. One logged on change is cut at the edges."""
+    first = np.searchsorted(edges, starts + beat.slack, "right") - 1
+    if not beat.on_change:
+        return _Pieces(np.arange(len(starts)), first, lengths.astype(float), np.ones(len(starts)))
+    counts = np.maximum(np.searchsorted(edges, starts + lengths) - first, 1)
+    rows = np.repeat(np.arange(len(starts)), counts)
+    bins = first[rows] + np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
+    cut = np.minimum((starts + lengths)[rows], edges[bins + 1]) - np.maximum(starts[rows], edges[bins])
+    return _Pieces(rows, bins, cut.astype(float), cut / np.maximum(lengths[rows], 1))
+
+
+def _longest_held(bins: np.ndarray, values: np.ndarray, weights: np.ndarray, size: int) -> np.ndarray:
+    held = pd.Series(weights).groupby([bins, values], sort=False).sum().sort_values(ascending=False, kind="stable")
+    longest = held.index[~held.index.get_level_values(0).duplicated()]
+    states = np.full(size, np.nan)
+    states[longest.get_level_values(0)] = longest.get_level_values(1)
+    return states
+
+
+class _Series:
+    """The rows of one group, in time order, laid over the intervals."""
+
+    def __init__(self, time: pd.Series, kept: np.ndarray, beat: Cadence, clock: Clock, rule: Resampling) -> None:
+        self.times, self.kept, self.beat, self.clock, self.rule = instants(time), kept, beat, clock, rule
+        self.starts, self.lengths = intervals(self.times, beat, clock.ends, clock.hold, clock.is_naive)
+        self.edges = _edges(self.starts[0], self.starts[-1] + self.lengths[-1] + beat.slack, rule.every, time)
+        self.pieces = _pieces(self.starts, self.lengths, self.edges, beat)
+        self.bins = np.unique(self.pieces.bins[kept[self.pieces.rows]])
+        self.repeats = np.searchsorted(self.times, self.times, "right") - np.searchsorted(self.times, self.times)
+        self.suspect = 0
+
+    def stamps(self) -> np.ndarray:
+        """An interval's start, or its end where the file's stamps are ends. At the file's own step they stay."""
+        length = step_length(self.rule.every)
+        if not self.beat.on_change and length < 1.1 * self.beat.step:
+            return self.times[np.searchsorted(self.pieces.bins, self.bins)]
+        return self.edges[self.bins + (self.clock.ends and length < DAY)]
+
+    def _use(self, totals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's use until the next reading, and how many times its own stretch that lasts.
+
+        Use across a gap counts only if the gap lies within one interval, since no one knows when in it the use was.
+        """
+        read = np.flatnonzero(~np.isnan(totals))
+        use, stretch = np.full(len(totals), np.nan), np.ones(len(totals))
+        if len(read) > 1:
+            since, until = self.times[read[:-1]], self.times[read[1:]]
+            rows = read[1:] if self.clock.ends and not self.beat.on_change else read[:-1]
+            found = differences(totals[read], until - since)
+            slack = self.beat.slack
+            is_inside = np.searchsorted(self.edges, since + slack, "right") >= np.searchsorted(
+                self.edges, until - slack
+            )
+            use[rows] = np.where(is_inside | (until - since <= self.lengths[rows]), found, np.nan)
+            stretch[rows] = (until - since) * self.repeats[rows] / np.maximum(self.lengths[rows], 1)
+            self.suspect += int(np.isnan(use[rows]).sum())
+        return use, stretch
+
+    def combined(self, values: np.ndarray, kind: Kind) -> np.ndarray:
+        """One value for each of `bins`; NaN where the readings cover too little of it."""
+        pieces, stretch = self.pieces, np.ones(len(values))
+        if kind == "total":
+            values, stretch = self._use(values)
+        elif kind == "amount":
+            suspect = catch_ups(values, np.append(False, self.starts[1:] > (self.starts + self.lengths)[:-1]))
+            values, self.suspect = np.where(suspect, np.nan, values), self.suspect + int(suspect.sum())
+        good = (self.kept & ~np.isnan(values))[pieces.rows]
+        rows, bins, size = pieces.rows[good], np.searchsorted(self.bins, pieces.bins[good]), len(self.bins)
+        weights = pieces.lengths[good] * stretch[rows] / self.repeats[rows]
+        covered = np.bincount(bins, weights, size)
+        if kind == "state":
+            found = _longest_held(bins, values[rows], weights, size)
+        elif kind == "rate":
+            found = np.bincount(bins, values[rows] * (weights / np.maximum(covered, 1)[bins]), size)
+        else:
+            found = np.bincount(bins, values[rows] * pieces.shares[good], size)
+        share = COVERAGE[kind] if self.rule.coverage is None else self.rule.coverage
+        lengths = np.diff(self.edges)[self.bins]
+        tolerance = min(self.beat.step, step_length(self.rule.every) // (10 if self.beat.on_change else 1))
+        return np.where(is_covered(covered, lengths, share, tolerance), found, np.nan)
+
+
+def _note_treatment(kinds: Mapping[str, Kind], suspects: Counter[str], every: str, ledger: Ledger) -> None:
+    named = {kind: [name for name in kinds if kinds[name] == kind] for kind in _TREATMENTS}
+    done = "; ".join(f"{_TREATMENTS[kind]} {listing(names, 12)}" for kind, names in named.items() if names)
+    ledger.note("resampled", f"Resampled to {every}: {done}. data.resample.kinds changes how a column is treated.")
+    for name, count in (+suspects).items():
+        message = f'"{name}" was blanked over {counted(count, "interval")} with a reset, a gap or a catch-up reading.'
+        ledger.note("suspect_interval", message, name, count)
+
+
+def resample(
+    frame: pd.DataFrame,
+    kept: np.ndarray,
+    kinds: Mapping[str, Kind],
+    rule: Resampling,
+    clock: Clock,
+    group: str | None,
+    ledger: Ledger,
+) -> pd.DataFrame:
+    """The columns in `kinds`, from the `kept` rows. The others still show the step and where a meter stood."""
+    overall = cadence(instants(frame[STAMP]))
+    if not overall.on_change and not clock.hold and step_length(rule.every) < 0.9 * overall.step:
+        raise InputError(
+            f"data.resample: {rule.every} is shorter than the data's own step of {step_name(overall.step)}. "
+            "Use that step or a longer one."
+        )
+    coded = {name: pd.factorize(frame[name]) for name in kinds if frame[name].dtype.kind != "f"}
+    values = {
+        name: np.where(coded[name][0] < 0, np.nan, coded[name][0]) if name in coded else frame[name].to_numpy()
+        for name in kinds
+    }
+    if wrong := [name for name in coded if kinds[name] != "state"]:
+        raise InputError(f'data.resample.kinds: "{wrong[0]}" is text, so it can only be a state.')
+    states = next(iter(values.values())) if set(kinds.values()) == {"state"} else None
+    stamps, firsts, results, suspects = [], [], [], Counter[str]()
+    for _, rows in series_rows(frame, group):
+        beat = cadence(instants(frame[STAMP].iloc[rows]), None if states is None else states[rows])
+        beat = (
+            beat
+            if len(rows) > 8 and beat.step
+            else Cadence(overall.step or step_length(rule.every), overall.on_change and bool(beat.step))
+        )
+        if beat.on_change and states is not None:
+            clock = Clock(clock.ends, clock.hold or STATE_HOLD, clock.is_naive)
+        elif clock.hold and step_length(rule.every) < 0.9 * beat.step:
+            beat = Cadence(beat.step, True)
+        series = _Series(frame[STAMP].iloc[rows], kept[rows], beat, clock, rule)
+        results.append({})
+        for name, kind in kinds.items():
+            series.suspect = 0
+            results[-1][name] = series.combined(values[name][rows], kind)
+            suspects[name] += series.suspect
+        stamps.append(series.stamps())
+        firsts.append(np.full(len(series.bins), rows[0]))
+
+    table = pd.DataFrame({name: np.concatenate([result[name] for result in results]) for name in kinds})
+    moments, zone = np.concatenate(stamps).astype("datetime64[us]"), frame[STAMP].dt.tz
+    table[STAMP] = moments if zone is None else in_zone(moments, zone)
+    for name, (_, labels) in coded.items():
+        table[name] = labels.array.take(table[name].fillna(-1).to_numpy(int), allow_fill=True)
+    if group:
+        table[group] = frame[group].array.take(np.concatenate(firsts))
+    _note_treatment(kinds, suspects, rule.every, ledger)
+    merged = int(kept.sum()) - len(table)
+    ledger.dropped[f"merged into {rule.every} intervals" if merged >= 0 else "intervals filled by holding"] += merged
+    return ledger.drop(table, table[list(kinds)].isna().any(axis=1).to_numpy(), "interval with too little coverage")

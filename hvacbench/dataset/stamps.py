@@ -1,0 +1,266 @@
+"""From the cells of one or more time columns to a moment for each row."""
+
+import datetime as dt
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hvacbench.config.data import FileSettings
+from hvacbench.dataset import zones
+from hvacbench.dataset.cells import EMPTY, NO_DATA, cell_kind
+from hvacbench.dataset.dates import PLACEHOLDER_YEAR, Parts, UnreadableStamp, clock_seconds, read_dates
+from hvacbench.dataset.names import tidy
+from hvacbench.dataset.table import Finding
+
+_HALF_DAY = r"[AaPp]\.? ?[Mm]\.?"
+_STAMP = (
+    r"^(?P<date>|.*?[^\d:])(?P<clock>(?:[上下]午 ?)?\d\d?[:h时]\d\d(?:[:分]\d\d(?:[.,]\d+)?)?[分秒]?"
+    rf"(?: ?{_HALF_DAY})?|\d\d? ?{_HALF_DAY})(?P<rest>.*)$"
+)
+_REWRITES = [
+    (r"^(\d{8})[T _]?(\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4"),
+    (r"^(\d{8})[T _]?(\d\d)(\d\d)", r"\1 \2:\3"),
+    (r"^(\d+[-/.]\d+[-/.]\d+)[T _]+(\d\d?)[.-](\d\d)[.-](\d\d)", r"\1 \2:\3:\4"),
+    (r"^(\d+[-/.]\d+[-/.]\d+)[T _]+(\d\d?)[.-](\d\d)", r"\1 \2:\3"),
+    (r"^(\d+[-/.]\d+[-/.]\d+)[T _]+(\d\d?)$", r"\1 \2:00"),
+]
+COUNTED_TIMES = [
+    (10_000, 80_000, 25_569, 86_400e6),  # Excel's days since 1900
+    (700_000, 770_000, 719_529, 86_400e6),  # MATLAB's datenum
+    *((3e8 * scale, 5e9 * scale, 0, 1e6 / scale) for scale in (1, 1e3, 1e6, 1e9)),  # Unix seconds and their fractions
+]
+"""For time written as a number: its range, its value on 1970-01-01, and the microseconds in its unit."""
+_NAT = np.datetime64("NaT", "us")
+
+
+@dataclass
+class Stamps:
+    time: pd.Series
+    has_year: bool = True
+    ends: bool = False
+    """Whether days end at 24:00, which shows that stamps close their intervals."""
+    findings: list[Finding] = field(default_factory=list)
+
+
+def _distinct(cells: pa.Array) -> tuple[np.ndarray, list[str]]:
+    encoded = cells.fill_null("").dictionary_encode()
+    return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
+
+
+def _text(cells: pa.ChunkedArray) -> pa.Array:
+    text = pc.utf8_trim(cells.cast(pa.string()).fill_null("").combine_chunks(), " \t\"'=\0")
+    return text if pc.all(pc.string_is_ascii(text)).as_py() else pc.utf8_normalize(text, "NFKC")
+
+
+def _split(text: pa.Array) -> list[pa.Array]:
+    """What comes before the clock time, the clock time, and what follows it."""
+    parts = pc.extract_regex(text, _STAMP)
+    if parts.null_count and pc.any(pc.match_substring_regex(text, r"^\d{8}.?\d{4}|\d[T _]+\d")).as_py():
+        for pattern, replacement in _REWRITES:
+            text = pc.replace_substring_regex(text, pattern, replacement)
+        parts = pc.extract_regex(text, _STAMP)
+    date, clock, rest = parts.flatten()
+    return [pc.coalesce(date, text), clock.fill_null(""), rest.fill_null("")]
+
+
+def _numbers(text: pa.Array) -> np.ndarray:
+    is_number = pc.match_substring_regex(text, r"^\d+([.,]\d*)?([eE]\+?\d+)?$")
+    numbers = pc.replace_substring(pc.if_else(is_number, text, None), ",", ".").cast(pa.float64())
+    return np.array(numbers.to_numpy(zero_copy_only=False))
+
+
+def _counted(text: pa.Array) -> tuple[np.ndarray, bool]:
+    """The moments of cells that count days or seconds (NaT elsewhere), and whether they are in UTC."""
+    numbers, moments, is_utc = _numbers(text), np.full(len(text), _NAT), False
+    compact = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d[0-5]\d(\d\d)?$"
+    if not np.isnan(numbers).all() and not pc.any(pc.match_substring_regex(text, compact)).as_py():
+        for low, high, epoch, unit in COUNTED_TIMES:
+            rows = np.flatnonzero((numbers >= low) & (numbers < high))
+            precision = 1e6 if epoch else 1e3  # A fraction of a day is seldom written to better than a second.
+            moments[rows] = (np.round((numbers[rows] - epoch) * unit / precision) * precision).astype(np.int64)
+            is_utc |= len(rows) > 0 and not epoch
+    return moments, is_utc
+
+
+def _clocks(clock: pa.Array) -> np.ndarray:
+    """Seconds since midnight, NaN where blank."""
+    codes, texts = _distinct(clock)
+    seconds = [clock_seconds(text) if text else np.nan for text in texts]
+    if None in seconds:
+        raise UnreadableStamp(int(np.argmax(codes == seconds.index(None))), "has no such time of day. Correct it.")
+    return np.array(seconds, float)[codes]
+
+
+def _clock_column(cells: pa.Array) -> tuple[np.ndarray, pa.Array]:
+    """A column of clock times, or of hours, HHMM or fractions of a day; and any zone written after them."""
+    numbers = _numbers(cells)
+    _, clock, rest = _split(cells)
+    seconds = _clocks(clock)
+    if not np.isnan(numbers).all():
+        largest, is_whole = np.nanmax(numbers), not np.nanmax(numbers % 1)
+        hours = (
+            numbers // 100 + numbers % 100 / 60
+            if largest > 24
+            else numbers
+            if is_whole or largest > 1
+            else numbers * 24
+        )
+        seconds = np.where(hours <= 24, np.round(hours * 3600), seconds)
+    for row in np.flatnonzero(np.isnan(seconds)):
+        if cell_kind(cells[row].as_py()) not in (EMPTY, NO_DATA):
+            raise UnreadableStamp(int(row))
+    return seconds, rest
+
+
+def _days(dates: Sequence[Parts | None], codes: np.ndarray, year: int | None, files: np.ndarray) -> np.ndarray:
+    """Each row's day. Where no year is written, it moves on whenever a file passes from December to January."""
+    if year is None:
+        year = PLACEHOLDER_YEAR - (1 if (None, 2, 29) in dates else 0)
+    parts = np.array([(date[0] or 0, date[1], date[2]) if date else (1970, 0, 1) for date in dates])
+    years, months, days = parts[codes].T
+    if len(yearless := np.flatnonzero(years == 0)):
+        jumps = np.diff(months[yearless], prepend=months[yearless[0]])
+        turns = pd.Series(((jumps == -11) * 1 - (jumps == 11)) * (np.diff(files[yearless], prepend=-1) == 0))
+        passed = turns.groupby(files[yearless]).cumsum()
+        years[yearless] = year + passed - passed.groupby(files[yearless]).transform("min")
+    first = ((years - 1970) * 12 + months - 1).astype("datetime64[M]")
+    found = first.astype("datetime64[D]") + (days - 1)
+    if (overrun := found.astype("datetime64[M]") != first).any():
+        raise UnreadableStamp(int(np.argmax(overrun)), "is not a date in that year. Correct data.year.")
+    return np.where(months > 0, found.astype("datetime64[us]"), _NAT)
+
+
+def _reversals(wall: np.ndarray) -> int:
+    steps = np.diff(wall[~np.isnat(wall)].astype("datetime64[D]")).astype(int)
+    return int(min((steps < 0).sum(), (steps > 0).sum()))
+
+
+def _unswapped(wall: np.ndarray, is_text: np.ndarray, findings: list[Finding]) -> np.ndarray:
+    """Undo what Excel does to foreign dates: it converts those up to the 12th, swapped, and leaves the rest as text."""
+    is_real = ~is_text & ~np.isnat(wall)
+    if not is_text.any() or not is_real.any():
+        return wall
+    real = pd.DatetimeIndex(wall[is_real])
+    if real.day.max() > 12 or (real.day == real.month).all():
+        return wall
+    repaired = wall.copy()
+    months = ((real.year - 1970) * 12 + real.day - 1).to_numpy().astype("datetime64[M]")
+    repaired[is_real] = months + (real.month - 1).to_numpy().astype("timedelta64[D]") + (real - real.normalize())
+
+    def disorder(stamps: np.ndarray) -> tuple[int, np.timedelta64]:
+        return _reversals(stamps), np.nanmax(stamps) - np.nanmin(stamps)
+
+    if disorder(repaired) >= disorder(wall):
+        return wall
+    changed = is_real & (repaired != wall)
+    if _reversals(repaired) and _reversals(repaired) >= _reversals(wall):
+        cause = "is a real date among dates left as text, so Excel may have swapped its day and month."
+        raise UnreadableStamp(int(np.argmax(changed)), f"{cause} Use the export as it was before Excel opened it.")
+    message = (
+        f"Excel had swapped day and month in {changed.sum():,} dates, leaving those after the 12th as text. "
+        "They were swapped back, which puts the rows in order."
+    )
+    findings.append(Finding("swapped_dates", message, rows=int(changed.sum())))
+    return repaired
+
+
+def _zone_and_date(rest: str) -> tuple[str, str]:
+    """Split what follows a clock time into its zone and any part of the date. The end of an interval is dropped."""
+    rest = re.sub(r"^ ?(- |[–~]|to )\s*[\d/.: -]+( ?[AaPp][Mm])?|\[.*\]|\(.*\)|^ ?(Uhr|h)\b", "", tidy(rest)).strip()
+    match = re.search(rf"(?<![^ ]){zones.OFFSET}(?![^ ])|\b[A-Z]{{1,5}}\b(?![-/ ]\d\d?\b)", rest)
+    return (match[0].strip(), rest.replace(match[0], "").strip()) if match else ("", rest)
+
+
+def _with_offsets(wall: np.ndarray, codes: np.ndarray, written: list[str], zone: dt.tzinfo | None) -> pd.Series:
+    known = ~np.isnat(wall)
+    year = pd.Timestamp(wall[known][0]).year
+    seconds = np.array([zones.offset_seconds(text, zone, year) for text in written], float)[codes]
+    if (unknown := np.isnan(seconds) & known).any():
+        cause = "has no zone that is known. Write every stamp with an offset such as +08:00, or none with a zone."
+        raise UnreadableStamp(int(np.argmax(unknown)), cause)
+    offsets = np.nan_to_num(seconds).astype(np.int64)
+    utc = wall - offsets.astype("timedelta64[s]")
+    if (zone := zone or zones.zone_with_offsets(utc[known], offsets[known], set(written))) is None:
+        row = int(np.argmax(known & (offsets != offsets[known][0])))
+        raise UnreadableStamp(row, "is in another zone than the rows above it. Set data.timezone to the site's.")
+    return zones.in_zone(utc, zone)
+
+
+def _iso(cells: pa.ChunkedArray) -> np.ndarray | None:
+    """The quick way, for a column that is all ISO 8601 with no zone."""
+    try:
+        cells[:100].cast(pa.timestamp("us"))
+        return cells.cast(pa.timestamp("us")).to_numpy() if pa.types.is_string(cells.type) else None
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        return None
+
+
+def _date_and_clock(columns: Sequence[pa.ChunkedArray]) -> tuple[pa.Array, pa.Array | None]:
+    texts = [_text(column) for column in columns]
+    is_year = pc.all(pc.match_substring_regex(texts[0], r"^(\d{4})?$")).as_py()
+    if len(texts) == 1 or not is_year:
+        return texts[0], texts[1] if len(texts) > 1 else None
+    date = pc.binary_join_element_wise(*texts[:3], "-")
+    if len(texts) > 4:
+        return date, pc.binary_join_element_wise(texts[3], pc.utf8_lpad(texts[4], 2, "0"), ":")
+    return date, texts[3] if len(texts) > 3 else None
+
+
+def read_stamps(
+    columns: Sequence[pa.ChunkedArray], header: str, settings: FileSettings, files: np.ndarray, series: np.ndarray
+) -> Stamps:
+    """`files` and `series` give each row a code: for its file, and for the run of readings that it belongs to."""
+    zone = zones.zone_named(settings.timezone) if settings.timezone else None
+
+    def placed(wall: np.ndarray, own: dt.tzinfo | None) -> pd.Series:
+        if (own := own or zone) is None:
+            return pd.Series(wall)
+        return zones.localised(wall, own, series).dt.tz_convert(zone or own)
+
+    if len(columns) == 1 and pa.types.is_timestamp(columns[0].type):
+        time = columns[0].to_pandas().dt.as_unit("us")
+        return Stamps(time.dt.tz_convert(zone or time.dt.tz) if time.dt.tz else placed(time.to_numpy(), None))
+    if len(columns) == 1 and (wall := _iso(columns[0])) is not None:
+        return Stamps(placed(wall, zones.zone_in_header(header)))
+
+    text, clock_cells = _date_and_clock(columns)
+    counted, is_utc = _counted(text)
+    date, clock, rest = _split(pc.if_else(np.isnat(counted), text, ""))
+    seconds, rest = (_clocks(clock), rest) if clock_cells is None else _clock_column(clock_cells)
+    rest_codes, rests = _distinct(rest)
+    written, late_dates = map(list, zip(*map(_zone_and_date, rests), strict=True))
+    if len({zone for zone in written if re.fullmatch(r"-\d\d?:\d\d", zone)}) > 6:  # 13:00-13:15 is an interval.
+        written = [""] * len(written)
+    if any(late_dates):
+        date = pc.binary_join_element_wise(date, pa.array(late_dates).take(rest_codes), " ")
+    codes, texts = _distinct(date)
+    texts = ["" if cell_kind(text) in (EMPTY, NO_DATA) else text.strip() for text in texts]
+    try:
+        dates, is_open = read_dates(texts, settings.date_order, has_clock=not np.isnan(seconds).all())
+    except UnreadableStamp as error:
+        raise UnreadableStamp(int(np.argmax(codes == error.position)), error.cause) from None
+    days = np.where(np.isnat(counted), _days(dates, codes, settings.year, files), counted)
+    if np.isnat(days).all() and not np.isnan(seconds).all():
+        raise UnreadableStamp(0, "has no date. Name both columns, as in time: [Date, Time].")
+    if clock_cells is not None:
+        days = np.where(np.isnan(seconds), _NAT, days.astype("datetime64[D]"))
+    wall = days + np.round(np.nan_to_num(seconds) * 1e6).astype("timedelta64[us]")
+
+    findings: list[Finding] = []
+    wall = _unswapped(wall, np.array(is_open)[codes] & ~np.isnat(wall), findings)
+    has_year = settings.year is not None or all(date is None or date[0] for date in dates)
+    if not has_year and (zone or any(written)):
+        raise UnreadableStamp(0, "has no year, which daylight saving depends on. Set data.year.")
+    if any(written) and not np.isnat(wall).all():
+        time = _with_offsets(wall, rest_codes, written, zone)
+    else:
+        time = placed(wall, dt.UTC if is_utc else zones.zone_in_header(header))
+    if is_utc and zone is None:
+        message = "The stamps are Unix time, read as UTC. Set data.timezone to get the site's hours and days."
+        findings.append(Finding("utc_clock", message))
+    return Stamps(time, has_year, bool((seconds == 86400).any() and not (seconds == 0).any()), findings)

@@ -1,0 +1,36 @@
+"""Finding the columns that hold the time, when the config does not name them."""
+
+import re
+
+import pandas as pd
+
+from hvacbench.dataset.cells import NUMBER, TIME
+from hvacbench.dataset.layout import Layout
+from hvacbench.dataset.names import name_key, name_words
+from hvacbench.dataset.stamps import COUNTED_TIMES
+
+_TIME_WORDS = {"time", "date", "timestamp", "datetime", "ts", "epoch", "unix", "month", "datum", "zeit", "时间", "日期"}
+_PARTS = ("year", "month", "day", "hour", "minute")
+_NUMBER_RANGES = [*((low, high) for low, high, *_ in COUNTED_TIMES), (190001, 220012), (19e6, 22e6), (19e10, 22e12)]
+
+
+def _is_time_as_number(cells: list[str]) -> bool:
+    numbers = pd.to_numeric(pd.Series(cells, dtype="str").str.replace(",", "."), errors="coerce")
+    return len(numbers) > 0 and any(numbers.between(low, high).all() for low, high in _NUMBER_RANGES)
+
+
+def find_time_columns(layout: Layout) -> list[int]:
+    """The column that holds the time, or the date's and the clock's, or those of year, month, day and hour."""
+    keys = [name_key(name) for name in layout.names]
+    numeric = [at for at, kind in enumerate(layout.kinds) if kind == NUMBER]
+    named = [at for at in numeric if name_words(layout.names[at]) & _TIME_WORDS]
+    timed = [at for at, kind in enumerate(layout.kinds) if kind == TIME]
+    cells = {at: [row[at].strip() for row in layout.sample[:50] if row[at].strip()] for at in [*timed, *named]}
+    clocks = [at for at in timed if all(re.fullmatch(r"[^/-]{0,3}\d(:| ?[AaPp])[^/]*", cell) for cell in cells[at])]
+    dates = [at for at in timed if at not in clocks] or [at for at in named if _is_time_as_number(cells[at])]
+    if not dates:
+        parts = [part for part in _PARTS if part in keys]
+        return [keys.index(part) for part in parts] if len(parts) > 1 and tuple(parts) == _PARTS[: len(parts)] else []
+    with_clock = [at for at in dates if any(re.search(r"[1-9]\d?:\d|:\d?[1-9]|^\d{5}[.,]", cell) for cell in cells[at])]
+    clocks += [at for at in numeric if keys[at] in ("hour", "hourending", "time") and at not in dates]
+    return [dates[0], clocks[0]] if clocks and dates[0] not in with_clock else (with_clock or dates)[:1]
