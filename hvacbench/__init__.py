@@ -10,10 +10,18 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "InputError": "hvacbench.errors",
+    "advise_setpoints": "hvacbench.setpoints",
+    "fit": "hvacbench.deployment.fitting",
+    "load_model": "hvacbench.saved",
+    "predict": "hvacbench.deployment.predicting",
+    "update": "hvacbench.deployment.updating",
+    "check": "hvacbench.experiment.intake",
+    "init": "hvacbench.experiment.intake",
     "load_config": "hvacbench.config",
     "make_model": "hvacbench.models",
     "grey_relation": "hvacbench.experiment.grey",
     "load_results": "hvacbench.experiment.results",
+    "run_portfolio": "hvacbench.experiment.portfolio",
     "sensitivity": "hvacbench.experiment.sensitivity",
     "write_report": "hvacbench.report.run_folder",
     "run": "hvacbench.experiment.comparison",

@@ -15,7 +15,7 @@ LANDMARKS = 1000
 STRETCHES = 20
 USUAL_SHARE, REACH = 0.95, 1.5
 """The radius is REACH times the distance within which USUAL_SHARE of the rows have a row of another stretch."""
-_BLOCK_ROWS, _FIRST_LOOK = 256, 16
+_BLOCK_ROWS, _FIRST_LOOKS = 128, (31, 5)
 
 
 def _nearest(points: FloatArray, others: FloatArray, barred: BoolArray | None = None) -> FloatArray:
@@ -31,11 +31,13 @@ def _nearest(points: FloatArray, others: FloatArray, barred: BoolArray | None = 
     return np.sqrt(np.maximum(least + np.square(points).sum(axis=1), 0))
 
 
-def _beyond(points: FloatArray, others: FloatArray, radius: float) -> BoolArray:
-    """Which points have none of `others` within `radius`. A few of the others settle most points, so they go first."""
-    far = ~(_nearest(points, others[::_FIRST_LOOK]) <= radius)
-    far[far] = ~(_nearest(points[far], others) <= radius)
-    return far
+def _gaps(points: FloatArray, others: FloatArray, floor: float) -> FloatArray:
+    """As `_nearest`, but never under `floor`. A few of the others show that for most points, so they go first."""
+    gaps, unsettled = np.full(len(points), float(floor)), np.arange(len(points))
+    for stride in _FIRST_LOOKS:
+        unsettled = unsettled[~(_nearest(points[unsettled], others[::stride]) <= floor)]
+    gaps[unsettled] = np.maximum(_nearest(points[unsettled], others), floor)
+    return gaps
 
 
 def _whitening(x: FloatArray) -> FloatArray:
@@ -47,7 +49,7 @@ def _whitening(x: FloatArray) -> FloatArray:
 
 
 def _usual_gap(points: FloatArray) -> float:
-    """How far a new row usually is from these. Neighbours in a log are near-copies, so a row's own stretch is barred."""
+    """How far a new row usually is from these. Neighbours in a log are near-copies, so its own stretch is barred."""
     stretch = np.arange(len(points)) * STRETCHES // len(points)
     gaps = _nearest(points, points, stretch[:, None] == stretch)
     return float(np.quantile(gaps, USUAL_SHARE)) if len(points) > 1 else 0.0
@@ -72,7 +74,7 @@ class Support:
         # Random, because every n-th row of a log could be the same hour of each day.
         sample = points[np.sort(np.random.default_rng(0).permutation(len(x))[:LANDMARKS])]
         radius = max(REACH * _usual_gap(sample), THINNEST)
-        rare, alone = [], points[_beyond(points, sample, radius)]
+        rare, alone = [], points[_gaps(points, sample, radius) > radius]
         while len(alone) and len(rare) < LANDMARKS:
             rare.append(alone[0])
             alone = alone[np.linalg.norm(alone - alone[0], axis=1) > 0.999 * radius]
@@ -83,12 +85,14 @@ class Support:
         margin = RANGE_MARGIN * (self.upper - self.lower) + 1e-9 * np.abs(self.upper)
         return ~((x >= self.lower - margin) & (x <= self.upper + margin))
 
-    def distance(self, x: FloatArray) -> FloatArray:
-        """Each row's distance from the nearest landmark, in radii: above 1 is an unseen combination."""
-        return _nearest((x - self.centre) @ self.whitening, self.landmarks) / self.radius
+    def distance(self, x: FloatArray, floor: float = 0.0) -> FloatArray:
+        """Each row's distance from the nearest landmark, in radii: above 1 is an unseen combination.
+
+        Distances under `floor` are given as `floor`, which is quicker.
+        """
+        with np.errstate(over="ignore", invalid="ignore"):
+            return _gaps((x - self.centre) @ self.whitening, self.landmarks, floor * self.radius) / self.radius
 
     def outside(self, x: FloatArray) -> BoolArray:
         """For each row, whether an input is out of range or the combination is unseen."""
-        outside = self.out_of_range(x).any(axis=1)
-        outside[~outside] = _beyond((x[~outside] - self.centre) @ self.whitening, self.landmarks, self.radius)
-        return outside
+        return self.out_of_range(x).any(axis=1) | (self.distance(x, floor=1) > 1)

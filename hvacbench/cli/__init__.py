@@ -5,15 +5,20 @@ import sys
 import typer
 
 from hvacbench import __version__
-from hvacbench.cli import examples, ranking, run, setpoints
+from hvacbench.cli import check, examples, init, ranking, run, saved, setpoints
 from hvacbench.cli.console import fail
 from hvacbench.errors import InputError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app.command()(init.init)
+app.command()(check.check)
 app.command()(run.run)
 app.command()(run.report)
 app.command()(ranking.sensitivity)
 app.command()(ranking.grey_relation)
+app.command()(saved.fit)
+app.command()(saved.predict)
+app.command()(saved.update)
 app.command()(setpoints.setpoints)
 app.command()(examples.examples)
 

@@ -11,27 +11,34 @@ from hvacbench.examples import example_config
 
 
 def sensitivity(
-    config: Annotated[Path | None, Argument(metavar="[CONFIG]", help="Default: the simulated chiller.")] = None,
-    model: Annotated[str, Option(metavar="NAME", help="A model's name, or its label in the config.")] = "jade-ann",
-    seeds: Annotated[int, Option(min=1, max=1000, metavar="N", help="How many fits to take the spread over.")] = 10,
+    source: Annotated[
+        Path | None,
+        Argument(metavar="[CONFIG|MODEL]", help="A config or a saved model. Default: the simulated chiller."),
+    ] = None,
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="A name, or a label in the config. Default: jade-ann.")
+    ] = None,
+    seeds: Annotated[int | None, Option(min=1, max=1000, metavar="N", help="How many fits. Default: 10.")] = None,
     data: Data = None,
     out: OutFolder = None,
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
-    """Rank the inputs by a network's weights and by held-out permutation importance."""
-    from hvacbench.config import load_config
+    """Rank the inputs by a network's weights and by permutation importance.
+
+    A saved model is tested on the rows of --data, or else on its own training rows.
+    """
     from hvacbench.experiment import sensitivity as workflow
     from hvacbench.report.ranking import sensitivity_document
 
-    settings = load_config(config or example_config("chiller"), data)
     with progress_bar("Fitting") as progress:
-        found = workflow.sensitivity(settings, model, seeds, jobs=jobs, progress=progress)
+        source = source or example_config("chiller")
+        found = workflow.sensitivity(source, model, seeds, data=data, jobs=jobs, progress=progress)
     document = sensitivity_document(found)
     if out:
         write_document(document, out)
-    summary = {"model": found.model, "simulated": found.simulated, "method": found.method, "inputs": found.table}
-    show(document, summary, as_json)
+    summary = {name: getattr(found, name) for name in ("model", "simulated", "method", "held_out")}
+    show(document, summary | {"inputs": found.table}, as_json)
 
 
 def grey_relation(

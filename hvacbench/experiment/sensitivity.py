@@ -1,14 +1,24 @@
-"""Ranking a table's inputs by what fitted models make of them, over several seeds."""
+"""Ranking inputs by what models make of them: fresh fits over several seeds, or one saved model."""
 
+import os
 from dataclasses import dataclass
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from hvacbench.config import ConfigSource, load_config
+from hvacbench.config import Config, ConfigSource, load_config
 from hvacbench.errors import InputError, located
 from hvacbench.experiment.comparison import Progress, run_plan
 from hvacbench.experiment.design import plan_experiment
+from hvacbench.experiment.fitting import EXPLAINED_ROWS, Sample, input_importance
 from hvacbench.experiment.workers import LocalCores
+from hvacbench.saved import SavedModel, TrainingRows, load_model
+from hvacbench.saved.archive import is_model_file
+from hvacbench.saved.reading import measured_rows
+
+DEFAULT_MODEL, DEFAULT_SEEDS = "jade-ann", 10
+FEWEST_ROWS = 5
 
 
 @dataclass(frozen=True)
@@ -22,6 +32,8 @@ class Sensitivity:
     """repeat, input, garson (Eq. 15, summing to 1; NaN unless the model is one network), permutation (rise in RMSE)."""
     method: str
     """A sentence on which fits and rows the figures come from."""
+    held_out: bool = True
+    """Whether the shuffled rows were new to the model."""
 
     @property
     def table(self) -> pd.DataFrame:
@@ -31,18 +43,10 @@ class Sensitivity:
         return table.sort_values(["garson", "permutation"], ascending=False).reset_index()
 
 
-def sensitivity(
-    config: ConfigSource,
-    model: str = "jade-ann",
-    seeds: int = 10,
-    *,
-    jobs: int | None = None,
-    progress: Progress | None = None,
-) -> Sensitivity:
-    """Fit `model` on `seeds` hold-out splits. Give Eq. 15 of Zhu et al. and permutation importance for each."""
-    config = load_config(config)
+def _of_fresh_fits(config: Config, model: str, seeds: int, jobs: int | None, progress: Progress | None) -> Sensitivity:
     with located("--model"):
         choice = config.model(model)
+    config = config.with_calendar_for(choice)
     holdouts = {"protocols": ("holdout",), "repeats": seeds, "holdout": config.validation.holdout or 0.2}
     config = config.model_copy(update={"validation": config.validation.model_copy(update=holdouts)})
     plan = plan_experiment(config)
@@ -59,3 +63,64 @@ def sensitivity(
         fits=results.importance.drop(columns="model"),
         method=" ".join([method, *results.manifest["notes"]]),
     )
+
+
+def _unseen_rows(model: SavedModel, file: str | os.PathLike[str]) -> TrainingRows:
+    rows = TrainingRows.of(measured_rows(model.card, file, None), model.coding)
+    rows = rows[~rows.among(model.rows)]
+    if len(rows) < FEWEST_ROWS:
+        raise InputError(
+            f"{file}: only {len(rows)} of its rows are new to this model, and {FEWEST_ROWS} are needed. "
+            "Give later rows, or leave out --data to use the training rows."
+        )
+    return rows
+
+
+def _of_saved_model(model: SavedModel, data: str | os.PathLike[str] | None) -> Sensitivity:
+    card, rows = model.card, model.rows if data is None else _unseen_rows(model, data)
+    sources = model.coding.sources
+    sets = tuple(tuple(np.flatnonzero([of == name for of in sources.values()])) for name in card.data.inputs)
+    sample = Sample(rows.features(model.coding).to_numpy(), rows.target, tuple(sources), sets)
+    found = input_importance(model.predictor.predict, model.predictor, sample, np.arange(len(rows)), card.seed)
+    used = f"The saved {card.model.label}, with inputs shuffled among {min(len(rows), EXPLAINED_ROWS):,}"
+    if data is None:
+        method = (
+            f"{used} of its own training rows. That shows what it relies on, including anything it has memorised. "
+            "To see what helps on new rows, give a file of them with --data."
+        )
+    else:
+        method = f"{used} rows of {Path(data).name} that it has not learned from."
+    return Sensitivity(
+        name=card.name,
+        model=card.model.label,
+        target=card.data.target,
+        unit=card.units.get(card.data.target, ""),
+        simulated=card.data.simulated,
+        fits=pd.DataFrame({"repeat": 0, "input": card.data.inputs, "garson": np.nan} | found),
+        method=method,
+        held_out=data is not None,
+    )
+
+
+def sensitivity(
+    source: ConfigSource | SavedModel,
+    model: str | None = None,
+    seeds: int | None = None,
+    *,
+    data: str | os.PathLike[str] | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> Sensitivity:
+    """Give Eq. 15 of Zhu et al. and permutation importance.
+
+    For a config, `model` is fitted on `seeds` hold-out splits, and `data` stands for its data file. A saved model, or
+    its file, is taken as it is, and shuffled on the rows of `data`, or else on its training rows.
+    """
+    if isinstance(source, str | os.PathLike) and is_model_file(Path(source)):
+        source = load_model(source)
+    if not isinstance(source, SavedModel):
+        config = load_config(source, data)
+        return _of_fresh_fits(config, model or DEFAULT_MODEL, seeds or DEFAULT_SEEDS, jobs, progress)
+    if model is not None or seeds is not None:
+        raise InputError("--model and --seeds make new fits, so they need a config. Leave them out for a saved model.")
+    return _of_saved_model(source, data)

@@ -1,0 +1,75 @@
+"""Prediction intervals from errors on rows that a model had not seen: normalised conformal prediction."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from hvacbench.arrays import FloatArray
+
+PERCENT = 90
+FEWEST_ERRORS = math.ceil(PERCENT / (100 - PERCENT))
+"""A new error is as likely to take any rank among n others, so the largest of them covers n / (n + 1)."""
+NEAR = 0.5
+"""Past this distance from the training rows, in a Support's radii, intervals widen in proportion."""
+MOST_BANDS, BAND_ROWS = 5, 100
+
+
+@dataclass(frozen=True, eq=False)
+class Errors:
+    """Unseen rows: what was measured, what was predicted, and how far each was from the rows that had been learned."""
+
+    observed: FloatArray
+    predicted: FloatArray
+    distance: FloatArray
+
+    @property
+    def sizes(self) -> FloatArray:
+        return np.abs(self.observed - self.predicted)
+
+
+def _widening(distance: FloatArray) -> FloatArray:
+    return np.maximum(distance / NEAR, 1)
+
+
+def conformal_quantile(scores: FloatArray) -> float:
+    """The score that a new, exchangeable one stays within at least PERCENT times in 100. Needs FEWEST_ERRORS."""
+    rank = math.ceil((len(scores) + 1) * PERCENT / 100)
+    return float(np.partition(scores, rank - 1)[rank - 1])
+
+
+@dataclass(frozen=True, eq=False)
+class Intervals:
+    """Near the training rows, a prediction at each of `levels` has the matching one of `half_widths`."""
+
+    levels: FloatArray
+    half_widths: FloatArray
+
+    @classmethod
+    def of(cls, errors: Errors) -> Self | None:
+        """None if there are too few errors to promise anything."""
+        scores = errors.sizes / _widening(errors.distance)
+        if len(scores) < FEWEST_ERRORS:
+            return None
+        order = np.argsort(errors.predicted, kind="stable")
+        bands = np.array_split(order, np.clip(len(scores) // BAND_ROWS, 1, MOST_BANDS))
+        levels = np.array([np.median(errors.predicted[band]) for band in bands])
+        sizes = np.array([np.quantile(scores[band], PERCENT / 100) for band in bands])
+        # The root trusts each band's own size only halfway, since a band's rows often come from a few days.
+        shape = np.sqrt(np.maximum(sizes, scores.mean() / 10 or 1))
+        return cls(levels, shape * conformal_quantile(scores / np.interp(errors.predicted, levels, shape)))
+
+    def half_width(self, predicted: FloatArray, distance: FloatArray) -> FloatArray:
+        return np.interp(predicted, self.levels, self.half_widths) * _widening(distance)
+
+    def coverage(self, errors: Errors) -> float:
+        """The share of these rows that lie within their intervals."""
+        return float(np.mean(errors.sizes <= self.half_width(errors.predicted, errors.distance)))
+
+    def covering(self, errors: Errors) -> Self:
+        """These intervals, widened if they cover under PERCENT of these rows."""
+        widths = self.half_width(errors.predicted, errors.distance)
+        if not widths.all():
+            return replace(self, half_widths=np.full_like(self.levels, np.quantile(errors.sizes, PERCENT / 100)))
+        return replace(self, half_widths=self.half_widths * max(np.quantile(errors.sizes / widths, PERCENT / 100), 1))

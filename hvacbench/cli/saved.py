@@ -1,0 +1,131 @@
+"""`fit`, `predict` and `update`."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from hvacbench.cli.console import progress_bar, say, show
+from hvacbench.cli.options import ConfigFile, Data, Jobs, Json
+from hvacbench.errors import InputError
+
+if TYPE_CHECKING:
+    from hvacbench.saved import SavedModel
+
+ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `fit` wrote.")]
+OutModel = Annotated[Path, Option("--out", metavar="MODEL", help="The model file to write.")]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Read FILE differently from the training file, as in date_order=dmy."),
+]
+
+
+def _reading(settings: list[str] | None) -> dict[str, str | None]:
+    for text in settings or ():
+        if "=" not in text:
+            raise InputError(f'--set: "{text}" has no value. Write it like sheet=Plan, or sheet= to clear it.')
+    return {key: value or None for key, _, value in (text.partition("=") for text in settings or ())}
+
+
+@contextmanager
+def _remedies_by_option() -> Iterator[None]:
+    """The reader's remedies name a config's settings, and a saved model has no config to edit."""
+    try:
+        yield
+    except InputError as error:
+        if keys := re.findall(
+            r" data\.(sheet|encoding|header|decimal|missing|time|timezone|date_order|year)\b", str(error)
+        ):
+            raise InputError(f"{error} For a saved model, write that as --set {keys[-1]}=VALUE.") from error
+        raise
+
+
+def _described(model: "SavedModel") -> dict[str, Any]:
+    card = model.card
+    return {"model": card.model.label, "target": card.data.target, "simulated": card.data.simulated}
+
+
+def fit(
+    config: ConfigFile,
+    out: OutModel,
+    model: Annotated[
+        str | None, Option(metavar="NAME", help="A name, or a label in the config. Default: the recommended one.")
+    ] = None,
+    data: Data = None,
+    jobs: Jobs = None,
+    as_json: Json = False,
+) -> None:
+    """Validate a model, fit it on all rows and save it."""
+    from hvacbench.config import load_config
+    from hvacbench.deployment import fitting
+    from hvacbench.experiment.folder import default_folder, fit_cache
+    from hvacbench.report.saved import model_document
+    from hvacbench.saved.model import require_model_place
+
+    settings = load_config(config, data)
+    require_model_place(out)
+    cache = fit_cache(default_folder(settings.name))
+    with progress_bar("Validating") as progress:
+        saved = fitting.fit(settings, model, jobs=jobs, cache=cache if cache.is_dir() else None, progress=progress)
+    saved.save(out)
+    details = {name: getattr(saved.card, name) for name in ("protocol", "scores", "notes")}
+    summary = _described(saved) | details | {"rows": len(saved.rows), "inputs": saved.ranges, "out": str(out)}
+    show(model_document(saved, recommended=model is None), summary, as_json)
+    say(f"Saved {out}, with its training rows. Next: hvacbench predict {out} FILE --out predictions.csv")
+
+
+def predict(
+    model: ModelFile,
+    file: Annotated[Path, Argument(metavar="FILE", help="Rows with the model's inputs. No target is needed.")],
+    out: Annotated[Path, Option("--out", metavar="FILE.csv", help="The CSV file to write.")],
+    prepare: Annotated[
+        bool, Option("--prepare", help="First join, filter and resample the rows, as was done for training.")
+    ] = False,
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """Add predicted, lower, upper (a 90% interval) and extrapolated to every row of a file."""
+    from hvacbench.deployment.predicting import Prediction
+    from hvacbench.report.delimited import write_csv_chunks
+    from hvacbench.report.saved import prediction_document
+
+    prediction = Prediction(model, file, _reading(settings), prepare)
+    prediction.require_output_place(out)
+    with _remedies_by_option():
+        write_csv_chunks(prediction.chunks(), out)
+    summary = _described(prediction.model) | asdict(prediction.tally) | {"out": str(out)}
+    show(prediction_document(prediction.model, prediction.tally), summary, as_json)
+    say(f"Wrote {out}")
+
+
+def update(
+    model: ModelFile,
+    file: Annotated[Path, Argument(metavar="FILE", help="New rows, with the inputs and the measured target.")],
+    out: OutModel,
+    settings: Settings = None,
+    as_json: Json = False,
+) -> None:
+    """Report drift on new rows, learn from them, and keep the result if it does better on the last of them."""
+    from hvacbench.deployment import updating
+    from hvacbench.report.saved import update_document
+    from hvacbench.saved.model import require_model_place
+
+    require_model_place(out)
+    with _remedies_by_option():
+        outcome = updating.update(model, file, _reading(settings))
+    outcome.model.save(out)
+    summary = _described(outcome.model) | {
+        "kept": outcome.kept,
+        "drift": outcome.drift and asdict(outcome.drift),
+        "trial": outcome.trial and asdict(outcome.trial),
+        "known_rows": outcome.known_rows,
+        "rows": asdict(outcome.dataset.account),
+        "findings": [asdict(finding) for finding in outcome.dataset.findings],
+        "out": str(out),
+    }
+    show(update_document(outcome), summary, as_json)
+    say(f"Saved the {'updated' if outcome.kept else 'unchanged'} model as {out}")

@@ -1,0 +1,1 @@
+"""Putting a model to work: fit and save it, predict with it, and keep it up to date."""

@@ -1,0 +1,61 @@
+"""Whether new rows still behave as the training rows did."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hvacbench.analysis.metrics import nmbe, rmse
+from hvacbench.saved import SavedModel, TrainingRows
+
+WORSE_RMSE, POOR_COVERAGE = 1.5, 0.7
+"""Drift is an RMSE this many times the expected one, or 90% intervals that cover less than this share."""
+
+
+@dataclass(frozen=True)
+class Drift:
+    """A model's record on rows that it has not learned from."""
+
+    rows: int
+    rmse: float
+    expected_rmse: float
+    """On the unseen rows that the model has been tested on so far."""
+    nmbe: float
+    """In percent. Positive means that more was used than predicted."""
+    coverage: float
+    extrapolated: float
+    drifted: bool
+    inputs: pd.DataFrame
+    """input, trained_mean, new_mean, shift (training standard deviations), beyond (share out of range or unknown)."""
+
+
+def _input_shifts(model: SavedModel, table: pd.DataFrame) -> pd.DataFrame:
+    coding, shifts = model.coding, []
+    out_of_range = model.support.out_of_range(coding.features(table).to_numpy()).mean(axis=0)
+    for name, trained in zip(coding.inputs, model.rows.inputs.T, strict=True):
+        if name in coding.levels:
+            shifts.append((name, np.nan, np.nan, np.nan, 1 - table[name].isin(coding.levels[name]).mean()))
+        else:
+            shift = (table[name].mean() - trained.mean()) / (trained.std() if np.ptp(trained) else np.nan)
+            beyond = out_of_range[list(coding.sources.values()).index(name)]
+            shifts.append((name, trained.mean(), table[name].mean(), shift, beyond))
+    return pd.DataFrame(shifts, columns=["input", "trained_mean", "new_mean", "shift", "beyond"])
+
+
+def measure_drift(model: SavedModel, new: TrainingRows, table: pd.DataFrame, estimates: pd.DataFrame) -> Drift:
+    """`table` holds the new rows' inputs, and `estimates` what the model makes of them."""
+    observed, predicted = new.target, estimates["predicted"].to_numpy()
+    error, expected = rmse(observed, predicted), rmse(model.errors.observed, model.errors.predicted)
+    within = (estimates["lower"] <= observed) & (observed <= estimates["upper"])
+    coverage = float(within.mean()) if model.intervals else np.nan
+    beyond_rounding = error > 1e-9 * float(np.abs(observed).max())
+    return Drift(
+        rows=len(new),
+        rmse=error,
+        expected_rmse=expected,
+        nmbe=nmbe(observed, predicted),
+        coverage=coverage,
+        extrapolated=float(estimates["extrapolated"].mean()),
+        drifted=beyond_rounding and (error > WORSE_RMSE * expected or coverage < POOR_COVERAGE),
+        inputs=_input_shifts(model, table),
+    )

@@ -1,0 +1,129 @@
+"""`fit`: validate, choose a model, and fit it on all rows."""
+
+import json
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path, PurePath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hvacbench import __version__
+from hvacbench.analysis.intervals import FEWEST_ERRORS, NEAR, Errors, Intervals
+from hvacbench.analysis.metrics import METRICS
+from hvacbench.analysis.support import Support
+from hvacbench.config import Config, ConfigSource, load_config
+from hvacbench.config.model_list import ModelChoice
+from hvacbench.errors import InputError, located
+from hvacbench.experiment.comparison import Progress, run_plan
+from hvacbench.experiment.design import Plan, plan_experiment
+from hvacbench.experiment.fitting import seeded
+from hvacbench.experiment.results import Results
+from hvacbench.experiment.verdict import TRUST
+from hvacbench.experiment.workers import LocalCores
+from hvacbench.models.base import one_thread
+from hvacbench.saved import Card, SavedModel, TrainingRows
+from hvacbench.saved.steps import usual_step
+
+KEPT_ERRORS = 10_000
+"""A 90% quantile is known well enough from this many."""
+
+
+def _trusted_part(plan: Plan) -> Plan:
+    """The protocol that the recommendation rests on, and the hold-out, which gives a second opinion cheaply."""
+    wanted = (next(protocol for protocol in TRUST if protocol in plan.schemes), "holdout")
+    return replace(plan, schemes={name: scheme for name, scheme in plan.schemes.items() if name in wanted})
+
+
+def _require_plain_settings(choices: Sequence[ModelChoice]) -> None:
+    for choice in choices:
+        try:
+            json.dumps(choice.settings)
+        except TypeError:
+            raise InputError(
+                f"{choice.label}: a model file holds no code, so its settings must be numbers, text or lists."
+            ) from None
+
+
+def _out_of_fold_errors(results: Results, plan: Plan) -> Errors:
+    """Each tested row once, with its distance from the rows that its fold's model learned from."""
+    verdict, table, x = results.verdict, results.predictions, plan.dataset.features.to_numpy()
+    tested = table[(table["model"] == verdict.model) & (table["protocol"] == verdict.protocol)].drop_duplicates("row")
+    tested = tested.sample(min(len(tested), KEPT_ERRORS), random_state=0).sort_values("row")
+    rows, distance = tested["row"].to_numpy(), np.empty(len(tested))
+    for split in plan.schemes[verdict.protocol].splits:
+        own = ((tested["repeat"] == split.repeat) & (tested["fold"] == split.fold)).to_numpy()
+        if own.any():
+            distance[own] = Support.of(x[split.train]).distance(x[rows[own]], NEAR)
+    return Errors(tested["observed"].to_numpy(), tested["predicted"].to_numpy(), distance)
+
+
+def _scores(scores: pd.DataFrame, label: str) -> dict[str, dict[str, float | None]]:
+    by_protocol = scores[scores["model"] == label].set_index("protocol")[list(METRICS)].to_dict("index")
+    return {
+        protocol: {metric: value if math.isfinite(value) else None for metric, value in own.items()}
+        for protocol, own in by_protocol.items()
+    }
+
+
+def _card(config: Config, plan: Plan, results: Results, choice: ModelChoice, notes: Sequence[str]) -> Card:
+    dataset = plan.dataset
+    failures = [f"{label} failed, and was left out of the comparison." for label in results.failures]
+    return Card(
+        name=config.name,
+        version=__version__,
+        model=choice,
+        seed=config.validation.seed,
+        data=dataset.settings.model_copy(update={"path": PurePath(dataset.source).name}),
+        levels=dataset.coding.levels,
+        units=dataset.units,
+        step_seconds=usual_step(dataset),
+        protocol=results.verdict.protocol,
+        tested_on={protocol: scheme.description for protocol, scheme in plan.schemes.items()},
+        scores=_scores(results.all_scores, choice.label),
+        notes=(*results.verdict.warnings, *failures, *(finding.message for finding in dataset.findings), *notes),
+    )
+
+
+def fitted(choice: ModelChoice, seed: int, x: pd.DataFrame, y: Any, previous: Any = None) -> Any:
+    """The chosen regressor fitted on these rows, starting from the predictor `previous` where it can."""
+    regressor = seeded(choice, seed)
+    with located(choice.label):
+        return regressor.fit(x, y) if previous is None else regressor.refit(previous, x, y)
+
+
+def fit(
+    config: ConfigSource,
+    model: str | None = None,
+    *,
+    jobs: int | None = None,
+    cache: str | os.PathLike[str] | None = None,
+    progress: Progress | None = None,
+) -> SavedModel:
+    """Validate `model`, or else compare the config's models and take the recommended one. Then fit it on all rows.
+
+    `model` is a label in the config or a built-in name. `jobs`, `cache` and `progress` are as for `run`.
+    """
+    config = load_config(config)
+    with located("--model"):
+        choices = config.models if model is None else (config.model(model),)
+    _require_plain_settings(choices)
+    config = config.with_calendar_for(*choices)
+    plan = _trusted_part(plan_experiment(config))
+    results = run_plan(config, plan, choices, LocalCores(jobs), None if cache is None else Path(cache), progress)
+    if results.verdict.model is None:
+        label, error = next(iter(results.failures.items()))
+        raise InputError(f"{label} failed ({error}), and no other model could be used. Check its settings.")
+    choice = next(choice for choice in choices if choice.label == results.verdict.model)
+    x, rows = plan.dataset.features, TrainingRows.of(plan.dataset, plan.dataset.coding)
+    regressor = fitted(choice, config.validation.seed, x, rows.target)
+    with one_thread():
+        support, errors = Support.of(x.to_numpy()), _out_of_fold_errors(results, plan)
+    intervals, notes = Intervals.of(errors), list(regressor.notes_)
+    if intervals is None:
+        notes.append(f"Intervals need {FEWEST_ERRORS} tested rows, so `lower` and `upper` will be empty. Test more.")
+    card = _card(config, plan, results, choice, notes)
+    return SavedModel(card, regressor.predictor_, support, intervals, errors, rows)

@@ -1,0 +1,133 @@
+"""What `fit`, `predict` and `update` tell their user."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from hvacbench.analysis.intervals import NEAR
+from hvacbench.analysis.metrics import METRICS
+from hvacbench.report.cells import SHORT_ROWS, SIGNIFICANT, listed, number
+from hvacbench.report.data_account import account_section
+from hvacbench.report.document import Block, Document, Section, Table, Text
+
+if TYPE_CHECKING:
+    from hvacbench.deployment.drift import Drift
+    from hvacbench.deployment.predicting import Tally
+    from hvacbench.deployment.updating import Update
+    from hvacbench.saved import SavedModel
+
+SHOWN_METRICS = ("rmse", "mae", "cvrmse", "r2")
+
+
+def _amount(value: float, model: "SavedModel") -> str:
+    return f"{number(value, 3)} {model.card.units.get(model.card.data.target, '')}".strip()
+
+
+def _rows(count: int) -> str:
+    return f"{count:,} row{'s' * (count != 1)}"
+
+
+def _document(model: "SavedModel", what: str, blocks: list[Block], *more: Section) -> Document:
+    card = model.card
+    return Document(f"{card.name}: {what}", [Section(card.model.label, blocks), *more], card.data.simulated)
+
+
+def _scores(model: "SavedModel") -> Table:
+    card = model.card
+    scores = pd.DataFrame(card.scores, dtype=float).T[list(SHOWN_METRICS)]
+    titles = {name: f"{METRICS[name].title} {METRICS[name].unit or ''}".strip() for name in SHOWN_METRICS}
+    frame = scores.rename(index=card.tested_on, columns=titles).reset_index(names="Tested on")
+    return Table("validation", "Validation", frame, in_terminal=True)
+
+
+def _ranges(model: "SavedModel") -> Table:
+    ranges = model.ranges.astype(object)
+    categories = ranges["levels"].map(len) > 0
+    ranges.loc[categories, "unit"] = [f"{len(levels)} categories" for levels in ranges["levels"][categories]]
+    ranges.loc[categories, ["lowest", "highest"]] = ""
+    frame = ranges.drop(columns="levels" if ranges["unit"].any() else ["levels", "unit"]).rename(columns=str.capitalize)
+    formats = dict.fromkeys(["Lowest", "Highest"], SIGNIFICANT)
+    return Table("ranges", "Training ranges", frame, formats=formats, in_terminal=len(frame) <= SHORT_ROWS)
+
+
+def model_document(model: "SavedModel", recommended: bool) -> Document:
+    card = model.card
+    tested = f"{card.tested_on[card.protocol]} ({card.protocol})"
+    lead = f"Fitted {card.model.label} on all {_rows(len(model.rows))}. "
+    lead += f"It had the lowest RMSE on {tested}." if recommended else f"It was validated on {tested}."
+    if model.intervals:
+        half = np.median(model.intervals.half_width(model.errors.predicted, np.array(NEAR)))
+        lead += f" Near the training rows, a typical 90% interval is ± {_amount(half, model)}."
+    blocks = [Text(lead, "lead"), _scores(model), _ranges(model), *(Text(note, "warning") for note in card.notes)]
+    return _document(model, f"a model of {card.data.target}", blocks)
+
+
+def _counts(by_cause: dict[str, int]) -> str:
+    return listed([f"{cause} ({rows:,})" for cause, rows in by_cause.items()])
+
+
+def prediction_document(model: "SavedModel", tally: "Tally") -> Document:
+    lead = f"Predicted {tally.predicted:,} of {_rows(tally.rows)} with {model.card.model.label}."
+    if tally.predicted:
+        lead += f" The mean is {_amount(tally.total / tally.predicted, model)}."
+        lead += "" if tally.extrapolated else " No row is extrapolated."
+    warnings = list(tally.notes)
+    if tally.missing:
+        warnings.append(f"No prediction for {_rows(tally.rows - tally.predicted)}. Missing: {_counts(tally.missing)}.")
+    if tally.extrapolated:
+        causes = [f"Beyond the training rows: {_counts(tally.beyond)}."] * bool(tally.beyond)
+        causes += [f"An unseen combination of inputs: {tally.combinations:,}."] * bool(tally.combinations)
+        warnings.append(
+            f"Extrapolated: {_rows(tally.extrapolated)}, where neither the prediction nor its interval can be trusted. "
+            + " ".join(causes)
+        )
+    blocks: list[Block] = [Text(lead, "lead"), *(Text(warning, "warning") for warning in warnings)]
+    return _document(model, f"predictions of {model.card.data.target}", blocks)
+
+
+def _drift_blocks(drift: "Drift", model: "SavedModel") -> list[Block]:
+    words = (
+        f"{'Drift' if drift.drifted else 'No drift'}: on {_rows(drift.rows)} that it had not seen, the model's RMSE is "
+        f"{_amount(drift.rmse, model)}, against an expected {_amount(drift.expected_rmse, model)}."
+    )
+    if np.isfinite(drift.nmbe):
+        words += (
+            f" Measured values are {abs(drift.nmbe):.1f}% {'above' if drift.nmbe > 0 else 'below'} its predictions."
+        )
+    if np.isfinite(drift.coverage):
+        words += f" Its 90% intervals cover {drift.coverage:.0%} of the rows."
+    words += f" {drift.extrapolated:.0%} of the rows are extrapolated."
+    frame = drift.inputs.assign(beyond=100 * drift.inputs["beyond"])
+    frame.columns = ["Input", "Trained mean", "New mean", "Shift (SD)", "Beyond range (%)"]
+    formats = {"Trained mean": SIGNIFICANT, "New mean": SIGNIFICANT, "Shift (SD)": "+z.2f", "Beyond range (%)": ".1f"}
+    table = Table("drift", "How the inputs moved", frame, formats=formats, in_terminal=len(frame) <= SHORT_ROWS)
+    return [Text(words, "warning" if drift.drifted else "lead"), table]
+
+
+def _decision(outcome: "Update") -> str:
+    if outcome.trial is None:
+        return "The model is unchanged: there are too few new rows to learn from some and test on the rest."
+    before, after = (_amount(rmse, outcome.model) for rmse in (outcome.trial.rmse_before, outcome.trial.rmse_after))
+    evidence = (
+        f"On the last {_rows(outcome.trial.rows)}, which neither model had learned from, "
+        f"the old model's RMSE is {before} and the new one's is {after}."
+    )
+    if outcome.kept:
+        return (
+            f"Kept the new model. {evidence} It has now learned those rows too; its ranges and intervals are current."
+        )
+    return f"Kept the old model. {evidence} The new rows were not stored, so include them in the next update."
+
+
+def update_document(outcome: "Update") -> Document:
+    model, drift = outcome.model, outcome.drift
+    blocks = _drift_blocks(drift, model) if drift else []
+    if outcome.known_rows:
+        blocks.append(Text(f"Skipped {_rows(outcome.known_rows)} that the model had already learned.", "lead"))
+    blocks.append(Text(_decision(outcome), "lead"))
+    if drift and drift.drifted:
+        advice = "If the plant or a sensor has changed for good, `fit` a new model on the rows since the change."
+        blocks.append(Text(advice, "lead"))
+    account = account_section(outcome.dataset.account, outcome.dataset.findings)
+    return _document(model, f"updating the model of {model.card.data.target}", blocks, account)

@@ -1,0 +1,44 @@
+"""Write a small model file of each kind of predictor, in the current format, with the predictions that it gives.
+
+    python tests/saved/make_fixtures.py
+
+Run it when the format number rises, and add nothing to the folder of a released format but new kinds.
+"""
+
+import tempfile
+from pathlib import Path
+
+import hvacbench
+from hvacbench.plant import simulate_chiller
+from hvacbench.saved.archive import FORMAT
+
+FOLDER = Path(__file__).resolve().parents[1] / "fixtures" / "saved" / f"format-{FORMAT}"
+MODELS = ["linear", "ann", "svm", "cart", "ensemble", "towt"]
+DATA = {
+    "time": "timestamp",
+    "target": "total_kw",
+    "inputs": ["load_kw", "cw_supply_c", "lift_k", "shift"],
+    "derive": {"lift_k": "cw_supply_c - chw_supply_c"},
+    "keep": "load_kw > 0",
+    "resample": "1h",
+    "simulated": True,
+}
+
+
+def main():
+    log = simulate_chiller(rows=72)[["timestamp", "load_kw", "chw_supply_c", "cw_supply_c", "total_kw", "source"]]
+    log.insert(1, "shift", ["night", "day", "day"] * 24)
+    log.loc[71, "load_kw"] = 400
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    log[60:].to_csv(FOLDER / "rows.csv", index=False)
+    with tempfile.TemporaryDirectory() as scratch:
+        log[:60].to_csv(file := Path(scratch, "simulated.csv"), index=False)
+        for name in MODELS:
+            config = {"name": "fixture", "data": DATA | {"path": str(file)}, "validation": {"folds": 3, "repeats": 1}}
+            model = hvacbench.fit(config, name, jobs=1)
+            model.save(FOLDER / f"{name}.model")
+            hvacbench.predict(model, FOLDER / "rows.csv").iloc[:, -4:].to_csv(FOLDER / f"{name}.csv", index=False)
+
+
+if __name__ == "__main__":
+    main()
