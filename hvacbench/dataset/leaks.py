@@ -35,6 +35,8 @@ def _by_name(name: str, values: np.ndarray, target: str, goal: np.ndarray, units
         return "it is a cost, which is worked out from the energy used"
     if is_energy and together > 0.95 and not unit and target_unit and target_unit.lower() in words:
         return "it is the same quantity over again"
+    if together > 0.95 and words == target_words and not words - {"y", "output", "target"}:
+        return "it is named like another result, and moves with the target"
     is_alike = unit == target_unit if unit and target_unit else bool(words & target_words & _POWER_WORDS)
     if is_energy and is_alike and not words & _NOT_PARTS and together > 0:
         if np.mean(values <= goal * 1.001) > 0.99 and values.min() >= 0:

@@ -58,6 +58,8 @@ def _prepared(stacks: Sequence[Stack], recipe: Recipe, ledger: Ledger) -> Datase
     from_time = [name for name in recipe.request.names if name not in frame]
     frame = recipe.before.apply(with_calendar(frame, from_time, settings, has_year))
     frame = preparing.in_order(preparing.without_missing(frame, [group] if group else [], ledger), group)
+    if main.stamps:
+        frame = preparing.without_copies(frame, group, ledger)
     kept = preparing.kept_rows(frame, recipe.keep, settings, ledger)
     _refuse_empty(kept.sum(), settings, ledger)
     if UNIT in frame:  # Rows in another unit are another series, not repeats or gaps of this one.

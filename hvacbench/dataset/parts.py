@@ -53,7 +53,12 @@ def _part(name: str, files: Sequence[Cells], request: Request, settings: FileSet
     for column, setting in request.names.items():
         if any(column in cells.columns for cells in files):
             role = request.roles.get(column, "either")
-            columns[column], units[column] = read_column(files, column, role, setting, settings, ledger)
+            try:
+                columns[column], units[column] = read_column(files, column, role, setting, settings, ledger)
+            except InputError as error:
+                if request.unreadable is None or column == next(iter(request.names)):
+                    raise
+                request.unreadable[column] = str(error).removeprefix(f"{setting}: ").rstrip(".")
             for cells in files:
                 cells.columns.pop(column, None)  # Free the text as soon as it is read.
         elif column in FILE_NAMES:

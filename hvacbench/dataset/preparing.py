@@ -38,7 +38,9 @@ def in_order(frame: pd.DataFrame, group: str | None) -> pd.DataFrame:
     if STAMP not in frame or frame.empty:
         return frame
     times = instants(frame[STAMP])
-    groups = pd.factorize(frame[group])[0] if group in frame else np.zeros(len(frame), int)
+    groups = np.zeros(len(frame), int)
+    if group in frame:  # The index is still each row's place in the files.
+        groups = frame.index.to_series().groupby(pd.factorize(frame[group])[0]).transform("min").to_numpy()
     if ((np.diff(groups) > 0) | ((np.diff(groups) == 0) & (np.diff(times) >= 0))).all():
         return frame
     return frame.iloc[np.lexsort((times, groups))]
@@ -82,7 +84,7 @@ def _tidied(part: Part, settings: DataSettings, ledger: Ledger) -> pd.DataFrame:
     frame = in_order(without_missing(part.frame, [STAMP], ledger), settings.group)
     if frame.empty:
         raise InputError(f"data.time: no row of {part.name} has a time. Name another column, or remove data.time.")
-    return without_copies(frame, settings.group, ledger)
+    return frame
 
 
 def joined(
@@ -92,7 +94,7 @@ def joined(
     frame = _tidied(parts[0], settings, ledger)
     clock = Clock.of(frame[STAMP], settings, bool(parts[0].stamps and parts[0].stamps.ends))
     for part in parts[1:]:
-        other = _tidied(part, settings, ledger)
+        other = without_copies(_tidied(part, settings, ledger), settings.group, ledger)
         names = [name for name in other if name not in frame and name not in (STAMP, UNIT)]
         if unit := part.unit_of(other):
             units.setdefault(names[0], unit)

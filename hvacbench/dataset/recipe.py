@@ -113,7 +113,9 @@ class Recipe:
         timed = [f"data.{key}" for key in ("resample", "exclude", "hold", "timezone") if getattr(settings, key)]
         described = {"data.units": settings.units, "data.resample.kinds": self.settings.kinds}
         unread = {name: key for key, own in described.items() for name in own if name not in [*names, *self.derived]}
-        return Request(names, roles | {settings.target: "number"}, next(iter(timed), None), [settings.group], unread)
+        return Request(
+            names, roles | {settings.target: "number"}, next(iter(timed), None), [settings.group], mentioned=unread
+        )
 
     def kinds(self, frame: pd.DataFrame, names: Sequence[str], units: Mapping[str, str]) -> dict[str, Kind]:
         """A derived column with no unit in its name is an amount, or a running total, if all its sources are."""

@@ -33,6 +33,8 @@ class Request:
     """What needs a time column, if anything."""
     keys: Collection[str | None] = ()
     """Columns that files may share without being stacked, such as the group."""
+    unreadable: dict[str, str] | None = None
+    """If given, a column other than the main one that cannot be read is put here, with why, and is no error."""
     mentioned: Mapping[str, str] = field(default_factory=dict)
     """Names that are not read but must exist: a misspelt one would leave the real column to be guessed at."""
 

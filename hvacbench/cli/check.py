@@ -1,0 +1,43 @@
+"""`check`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from hvacbench.cli.console import say, show
+from hvacbench.cli.options import ConfigFile, Data, Json
+
+if TYPE_CHECKING:
+    from hvacbench.experiment.intake import Checked
+
+Export = Annotated[Path | None, Option(metavar="FILE.csv", help="Write the table that the models would see.")]
+
+
+def summary_of(checked: "Checked") -> dict[str, Any]:
+    dataset = checked.dataset
+    return {
+        "name": checked.name,
+        "simulated": dataset.settings.simulated,
+        "target": dataset.settings.target,
+        "inputs": dataset.coding.inputs,
+        "units": dataset.units,
+        "rows": asdict(dataset.account),
+        "findings": [asdict(finding) for finding in dataset.findings],
+        "splits": checked.splits,
+        "notes": checked.notes,
+    }
+
+
+def check(config: ConfigFile, export: Export = None, data: Data = None, as_json: Json = False) -> None:
+    """Account for every row, and point out what is wrong with the data."""
+    from hvacbench.experiment import intake
+    from hvacbench.report.data_account import check_document, export_table
+
+    checked = intake.check(config, data)
+    if export:
+        export_table(checked.dataset, export)
+    show(check_document(checked), summary_of(checked) | {"export": export}, as_json)
+    if export:
+        say(f"Wrote {export}.")
