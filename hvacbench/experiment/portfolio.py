@@ -1,0 +1,114 @@
+"""The same experiment at many sites: several configs, or one config split by a column."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import NoReturn
+
+from hvacbench.config import Config, ConfigSource, load_config
+from hvacbench.config.validation import FixedHoldout
+from hvacbench.dataset import Dataset, load_sites
+from hvacbench.errors import InputError, located
+from hvacbench.experiment.comparison import Progress, run_plan
+from hvacbench.experiment.design import Plan, plan_experiment, plan_splits
+from hvacbench.experiment.folder import fit_cache, publishing, safe_name
+from hvacbench.experiment.league import League, Standing
+from hvacbench.experiment.results import Results
+from hvacbench.experiment.workers import Backend, open_backend
+
+MAX_SITES = 5000
+
+
+@dataclass(frozen=True)
+class _Site:
+    name: str
+    prepare: Callable[[], tuple[Config, Plan]]
+
+
+def _whole(config: Config) -> tuple[Config, Plan]:
+    return config, plan_experiment(config)
+
+
+def _part(config: Config, name: str, load: Callable[[], Dataset]) -> tuple[Config, Plan]:
+    return config.model_copy(update={"name": f"{config.name}, {name}"}), plan_splits(load(), config.validation)
+
+
+def _refuse(error: InputError) -> NoReturn:
+    raise error
+
+
+def _split(config: Config, column: str, prefix: str) -> list[_Site]:
+    holdout = config.validation.holdout
+    with located(config.origin):
+        if isinstance(holdout, FixedHoldout) and not holdout.last:
+            raise InputError("validation.holdout: a test file cannot be split by site. Use {last: N} or a share.")
+        loaders = load_sites(config.data, column, config.validation.fold_columns)
+        if len(loaders) > MAX_SITES:
+            raise InputError(f'--split-by: "{column}" has over {MAX_SITES:,} values. Name the column of sites.')
+    return [_Site(prefix + name, partial(_part, config, name, load)) for name, load in loaders.items()]
+
+
+def _sites(sources: Sequence[ConfigSource], split_by: str | None, data: str | None) -> Iterator[_Site]:
+    for number, source in enumerate(sources, 1):
+        try:
+            config = load_config(source, data)
+            if split_by:
+                yield from _split(config, split_by, f"{config.name}, " if len(sources) > 1 else "")
+            else:
+                yield _Site(config.name, partial(_whole, config))
+        except InputError as error:
+            if len(sources) == 1:
+                raise
+            yield _Site(Path(source).stem if isinstance(source, str | Path) else str(number), partial(_refuse, error))
+
+
+def _distinct(names: Sequence[str]) -> list[str]:
+    """Number the names that Windows would take for one."""
+    taken: dict[str, str] = {}
+    for name in names:
+        unique, number = name, 1
+        while unique.casefold() in taken:
+            unique = f"{name}-{(number := number + 1)}"
+        taken[unique.casefold()] = unique
+    return list(taken.values())
+
+
+def _run_site(site: _Site, backend: Backend, folder: Path | None, keep: Callable[[Results, Path], object]) -> Results:
+    config, plan = site.prepare()
+    with publishing(folder) if folder else nullcontext() as staging:
+        results = run_plan(config, plan, config.models, backend, folder and fit_cache(folder))
+        if staging:
+            keep(results, staging)
+    return results
+
+
+def run_portfolio(
+    configs: Sequence[ConfigSource],
+    split_by: str | None = None,
+    *,
+    data: str | None = None,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    folder: str | Path | None = None,
+    keep: Callable[[Results, Path], object] = Results.save,
+    progress: Progress | None = None,
+) -> League:
+    """Run each config, or with `split_by` each value of that column, as a site. A bad site stops no other.
+
+    With a `folder`, each site gets a run folder under `sites/`, which `keep` fills and whose fits are reused.
+    """
+    sites, standings = list(_sites(configs, split_by, data)), []
+    names = _distinct([site.name for site in sites])
+    places = [f"sites/{name}" for name in _distinct(list(map(safe_name, names)))]
+    with open_backend(jobs, cluster) as backend:
+        for site, name, place in zip(sites, names, places, strict=True):
+            try:
+                results = _run_site(site, backend, Path(folder, place) if folder else None, keep)
+                standings.append(Standing.of(name, place if folder else "", results))
+            except InputError as error:
+                standings.append(Standing(name, error=str(error)))
+            if progress:
+                progress(len(standings), len(sites))
+    return League(standings)
