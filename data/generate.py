@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from hvacbench.files import replacing
-from hvacbench.plant import planned_building, simulate_buildings, simulate_chiller
+from hvacbench.plant import planned_building, simulate_buildings, simulate_chiller, simulate_meter
 
 
 def write_tables(folder: Path) -> None:
@@ -12,6 +12,7 @@ def write_tables(folder: Path) -> None:
         "chiller.csv": simulate_chiller(),
         "building.csv": simulate_buildings().round({"mean_temp_c": 1, "kwh": 0}).astype({"kwh": int}),
         "planned-building.csv": planned_building().round({"mean_temp_c": 1}),
+        "retrofit.csv": simulate_meter(saving=0.1).assign(source="simulated"),
     }
     for name, table in tables.items():
         with replacing(folder / name) as scratch:

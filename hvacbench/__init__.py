@@ -11,6 +11,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "InputError": "hvacbench.errors",
     "advise_setpoints": "hvacbench.setpoints",
+    "estimate_savings": "hvacbench.savings",
     "fit": "hvacbench.deployment.fitting",
     "load_model": "hvacbench.saved",
     "predict": "hvacbench.deployment.predicting",

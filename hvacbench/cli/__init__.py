@@ -5,7 +5,7 @@ import sys
 import typer
 
 from hvacbench import __version__
-from hvacbench.cli import check, examples, init, ranking, run, saved, setpoints
+from hvacbench.cli import check, examples, init, ranking, run, saved, savings, setpoints
 from hvacbench.cli.console import fail
 from hvacbench.errors import InputError
 
@@ -19,6 +19,7 @@ app.command()(ranking.grey_relation)
 app.command()(saved.fit)
 app.command()(saved.predict)
 app.command()(saved.update)
+app.command()(savings.savings)
 app.command()(setpoints.setpoints)
 app.command()(examples.examples)
 

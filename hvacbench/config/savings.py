@@ -1,23 +1,26 @@
-"""The `savings` section: the two periods, the baseline model, and what the meter's values mean."""
+"""The `savings` section: the two periods and the baseline model."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Self
 
-from pydantic import field_validator
+from pydantic import field_validator, model_validator
 
 from hvacbench.config.data import DateRange
 from hvacbench.config.model_list import ModelChoice, parse_model
-from hvacbench.config.section import AnyCase, Section
+from hvacbench.config.section import Section
+
+
+def _moment(text: str) -> str:
+    """ISO text that sorts in time order."""
+    return (f"{text}-01" if len(text) == len("2020-01") else text).replace("T", " ")
 
 
 class SavingsSettings(Section):
     baseline: DateRange
     reporting: DateRange
     model: str | dict[str, Any] | None = None
-    """A label from `models`, a model's name, or a name with its settings. By default it follows the data's step."""
+    """A label from `models`, a model's name, or a name with its settings."""
     days: str | None = None
     """The column that gives each bill's length."""
-    quantity: Annotated[Literal["amount", "rate"], AnyCase] | None = None
-    """Whether the target is use in the interval (kWh) or its mean rate (kW). By default its unit decides."""
 
     @field_validator("model", mode="before")
     @classmethod
@@ -28,7 +31,18 @@ class SavingsSettings(Section):
             parse_model(given)
         return given
 
+    @model_validator(mode="after")
+    def _apart(self) -> Self:
+        earlier, later = sorted((self.baseline, self.reporting), key=lambda period: _moment(period.first))
+        if _moment(later.first)[: len(earlier.last)] <= earlier.last.replace("T", " "):
+            raise ValueError(
+                f"baseline and reporting overlap: one lasts to the end of {earlier.last}, and the other starts on "
+                f"{later.first}. Let one end before the other starts."
+            )
+        return self
+
     def choice(self, listed: tuple[ModelChoice, ...]) -> ModelChoice | None:
+        """The model named here, or else the config's only model; None leaves the choice to the data's step."""
         if self.model is None:
-            return None
+            return listed[0] if len(listed) == 1 else None
         return next((choice for choice in listed if choice.label == self.model), None) or parse_model(self.model)

@@ -94,7 +94,7 @@ def calendar_weights(names: Sequence[str]) -> FloatArray:
 
 
 def temperature_candidates(names: Sequence[str], x: FloatArray) -> list[int]:
-    """The columns most like an outdoor temperature: by name or unit, and else all that are neither flag nor calendar."""
+    """The columns most like an outdoor temperature: by name or unit, else all that are neither flag nor calendar."""
     found = list(range(len(names)))
     dated = calendar_weights(names) != 0
     for likely in (
@@ -207,11 +207,18 @@ class TemperatureBaseline(Regressor):
             raise ValueError("sample weights cannot be negative, nor all zero")
         names = list(getattr(self, "feature_names_in_", map(str, range(x.shape[1]))))
         calendar, learner.notes_ = calendar_weights(names), ()
+        undated = calendar == 0
+        clock = calendar % 24 > 0
+        if clock.sum() == 1 and np.diff(np.unique(x[:, clock])).tolist() in ([1], [23]):
+            calendar[clock] = 0  # Daily stamps that move with summer time tell no time of day.
         with one_thread():
             rows = Rows(x, target.astype(float), weights, week_hours(x, calendar)).where(weights > 0)
-            self.predictor_ = learner._levelled(rows, learner._temperature_column(names, rows), calendar)
+            self.predictor_ = learner._levelled(rows, learner._temperature_column(names, rows), calendar, undated)
         self.notes_ = learner.notes_
         return self
+
+    def refit(self, previous: object, X: ArrayLike, y: ArrayLike) -> Self:
+        return self.fit(X, y)
 
     def _temperature_column(self, names: list[str], rows: Rows) -> int:
         if self.temperature is not None:
@@ -232,8 +239,8 @@ class TemperatureBaseline(Regressor):
         )
         return best
 
-    def _levelled(self, rows: Rows, temperature: int, calendar: FloatArray) -> WeeklyCurves:
-        linear = (calendar == 0) & (np.arange(len(calendar)) != temperature)
+    def _levelled(self, rows: Rows, temperature: int, calendar: FloatArray, undated: BoolArray) -> WeeklyCurves:
+        linear = undated & (np.arange(len(calendar)) != temperature)
         fit = self._curves(rows, temperature, linear)
         seen, explained = np.flatnonzero(np.bincount(rows.hours)), np.empty(len(rows.y))
         for regime, curve in enumerate(fit.curves):

@@ -1,0 +1,16 @@
+"""`savings`."""
+
+from hvacbench.cli.console import show, write_document
+from hvacbench.cli.options import ConfigFile, Data, Json, OutFolder
+
+
+def savings(config: ConfigFile, out: OutFolder = None, data: Data = None, as_json: Json = False) -> None:
+    """Estimate avoided energy, with a 90% band, and write the report (default: results/NAME-savings)."""
+    from hvacbench.experiment.folder import default_folder
+    from hvacbench.report.savings import savings_document
+    from hvacbench.savings import estimate_savings
+
+    found = estimate_savings(config, data)
+    document, out = savings_document(found), out or default_folder(found.name, "-savings")
+    write_document(document, out)
+    show(document, found.summary() | {"out": str(out)}, as_json)

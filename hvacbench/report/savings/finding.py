@@ -1,0 +1,87 @@
+"""What was avoided, in words, in a plot and interval by interval."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from hvacbench.report.cells import number
+from hvacbench.report.document import Block, Figure, Section, Table, Text
+from hvacbench.report.figures.savings import draw_cumulative
+from hvacbench.report.plotting import with_unit
+
+if TYPE_CHECKING:
+    from hvacbench.savings import Savings
+
+BAND_POINTS, LINE_POINTS = 26, 1500
+AMOUNTS = ["predicted", "measured", "avoided"]
+_VERDICTS = {
+    "saving": "Use fell by more than the baseline's noise explains.",
+    "increase": "Use rose by more than the baseline's noise explains.",
+    "no clear change": "No clear change: the band includes zero.",
+    "unsupported": "No saving can be confirmed, because the baseline does not cover the reporting period's conditions. "
+    "The band is widened to include zero. Use a baseline of a whole year.",
+}
+ATTRIBUTION = (
+    "A meter shows that use changed, not why. Changes in occupancy, hours or equipment are counted with the retrofit, "
+    "and the band allows only for as much drift as the baseline hints at. Real buildings often move further than "
+    "that from one year to the next, so check for such changes before relying on a small saving."
+)
+
+
+def amount(value: float, unit: str) -> str:
+    return f"{number(value)} {unit}".strip()
+
+
+def _headline(savings: "Savings") -> str:
+    share = f", or {savings.fraction:z.1%} of predicted use" if np.isfinite(savings.fraction) else ""
+    band = f"90% band: {number(savings.lower)} to {amount(savings.upper, savings.unit)}"
+    return f"Avoided: {amount(savings.avoided, savings.unit)}{share} ({band}). {_VERDICTS[savings.verdict]}"
+
+
+def _cuts(rows: int, most: int) -> np.ndarray:
+    return np.unique(np.ceil(np.linspace(0, rows, most + 1)[1:]).astype(int))
+
+
+def _cumulative_figure(savings: "Savings") -> Figure:
+    found, cumulative = savings.assessment, np.append(0, savings.intervals["cumulative"])
+    times = found.after.ends.insert(0, found.after.starts[0])
+    drawn, cuts = np.append(0, _cuts(len(found.predicted), LINE_POINTS)), _cuts(len(found.predicted), BAND_POINTS)
+    half, cuts = np.append(0, np.add(*found.band_parts(cuts))), np.append(0, cuts)
+    running = pd.DataFrame({"time": times[drawn], "avoided": cumulative[drawn]})
+    band = pd.DataFrame({"time": times[cuts], "lower": cumulative[cuts] - half, "upper": cumulative[cuts] + half})
+    caption = "Avoided energy, added up. A steady saving is a straight line, and a bend marks a change in the building."
+    return Figure("cumulative", caption, partial(draw_cumulative, running, band, with_unit("Avoided", savings.unit)))
+
+
+def _periods_table(savings: "Savings") -> Table:
+    found = savings.assessment
+    predicted = found.baseline.fitted @ found.before.sizes, found.predicted.sum()
+    rows = [
+        (name, f"{period.start:%Y-%m-%d}", f"{period.end - pd.Timedelta(seconds=1):%Y-%m-%d}", period.intervals)
+        + (period.missing, total, period.measured)
+        for name, period, total in zip(
+            ("Baseline", "Reporting"), (savings.baseline, savings.reporting), predicted, strict=True
+        )
+    ]
+    totals = [with_unit(name, savings.unit) for name in ("Predicted", "Measured")]
+    frame = pd.DataFrame(rows, columns=["Period", "From", "To", "Intervals", "Missing", *totals])
+    note = "Predicted and measured use are summed over the same intervals."
+    return Table("periods", "The two periods", frame, note, in_terminal=True)
+
+
+def finding_section(savings: "Savings") -> Section:
+    blocks: list[Block] = [Text(_headline(savings), "lead")]
+    blocks += [Text(text, "warning") for text in (*savings.warnings, *savings.notes)]
+    return Section("Savings", [*blocks, _periods_table(savings), _cumulative_figure(savings), Text(ATTRIBUTION)])
+
+
+def intervals_section(savings: "Savings") -> Section:
+    intervals, unit = savings.intervals, f", in {savings.unit}" if savings.unit else ""
+    note = "Avoided is predicted less measured, and adds up to the headline."
+    tables = [Table("intervals", f"Every interval of the reporting period{unit}", intervals, note)]
+    if savings.assessment.after.cadence != "billing":
+        months = intervals.groupby(intervals["start"].dt.to_period("M").rename("month"))[AMOUNTS].sum().reset_index()
+        tables.insert(0, Table("months", f"By month{unit}", months.astype({"month": str}), note))
+    return Section("Interval by interval", tables)
