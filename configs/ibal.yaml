@@ -31,3 +31,13 @@ data:
       load_kw: chw_flow_m3_h * 1000 / 3600 * 4.1868 * (chw_return_c - chw_supply_c)
   target: total_kw
   inputs: [load_kw, chw_supply_c, chw_return_c, chw_flow_m3_h, cw_supply_c, cw_return_c, cw_flow_m3_h]
+setpoints:
+  controls:  # The condenser supply was held near 29.4 °C, so advice stays there whatever its limits.
+    chw_supply_c: {min: 4, max: 10, step: 0.1}
+    chw_flow_m3_h: {min: 4, max: 6, step: 0.1}
+    cw_supply_c: {min: 20, max: 32, step: 0.1}
+    cw_flow_m3_h: {min: 4, max: 6, step: 0.1}
+  follows:  # As for water. The condenser return is logged about 0.7 K below its rule, which the report points out.
+    chw_return_c: chw_supply_c + load_kw / (1.163 * chw_flow_m3_h)
+    cw_return_c: cw_supply_c + (load_kw + total_kw) / (1.163 * cw_flow_m3_h)
+  by: load_kw

@@ -132,12 +132,11 @@ def test_the_example_cuts_true_power_and_keeps_both_heat_balances(root):
 
 
 def test_a_condenser_supply_that_barely_varies_is_not_moved_beyond_what_was_seen(root, real_data):
-    """The example's limits allow 24 to 33 °C, and this plant held about 29.4."""
-    example, path = load_config(root / "configs" / "chiller.yaml").resolved(), real_data / "plants" / "ibal.csv"
-    data = {"path": str(path), "target": "total_kw", "inputs": example["data"]["inputs"], "group": "test_day"}
-    controls = {"chw_supply_c": [4, 13], "chw_flow_m3_h": [2, 8], "cw_supply_c": [24, 33], "cw_flow_m3_h": [2, 8]}
-    found = advise_setpoints({"data": data, "setpoints": example["setpoints"] | {"controls": controls}}, jobs=1)
+    """The config's limits allow 20 to 32 °C, and this plant held about 29.4."""
+    config, path = load_config(root / "configs" / "ibal.yaml"), real_data / "plants" / "ibal.csv"
+    data = {"path": str(path), "target": "total_kw", "inputs": config.data.inputs, "group": "test_day"}
+    found = advise_setpoints({"data": data, "setpoints": config.setpoints}, jobs=1)
     logged = pd.read_csv(path)
     for advice in changes(found):
         seen = logged[logged["load_kw"].between(*advice.condition["load_kw"])]
-        assert all(seen[name].min() <= advice.advised[name] <= seen[name].max() for name in controls)
+        assert all(seen[name].min() <= advice.advised[name] <= seen[name].max() for name in found.roles.controls)
