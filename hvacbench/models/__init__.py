@@ -39,6 +39,8 @@ def make_model(name: str, /, **settings: Any) -> "Regressor":
     kind = getattr(import_module(f"{__name__}.{module}"), class_name)
     known = kind().get_params(deep=False)
     for setting in settings:
+        if not known:
+            raise InputError(f"{setting}: {name} has no settings. Remove it.")
         if setting not in known:
             raise InputError(f"{setting}: unknown setting of {name}. {suggest(setting, known)}")
     return kind(**presets | settings).checked()

@@ -96,6 +96,8 @@ class NeuralNetwork(NetworkSettings):
         schedule = self._schedule(len(rows))
         layout = self._layout(rows, len(start.hidden_biases) if start else self._hidden(rows, schedule))
         trained = self._trained(layout, rows, schedule, start)
+        if self.trainer == "sgd" and not np.isfinite(trained.training[-1]):
+            raise InputError(f"learning_rate: training diverged at {self.learning_rate:g}. Try a tenth of that.")
         self.curves_["training"] = trained.training
         if trained.validation.size:
             self.curves_["validation"] = trained.validation

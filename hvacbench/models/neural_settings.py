@@ -1,10 +1,11 @@
 """A network's settings: their limits, which of them apply, and the defaults that follow from others."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import BeforeValidator, ValidationError, WrapValidator
 
 from hvacbench.errors import InputError
 from hvacbench.models.base import Regressor
@@ -36,14 +37,16 @@ _USED_BY: dict[str, dict[str, tuple[str, ...]]] = {
 _ALIASES = {"trainlm": "lm", "levenberg-marquardt": "lm", "trainbr": "bayesian", "tansig": "tanh", "logsig": "sigmoid"}
 
 
-def _rising(ends: tuple[float, float]) -> tuple[float, float]:
-    if not ends[1] - ends[0] >= 1e-6:
-        raise ValueError("should be [low, high], with low below high")
-    return ends
+def _rising_pair(given: Any, validate: Callable[[Any], tuple[float, float]]) -> tuple[float, float]:
+    with suppress(ValidationError):
+        low, high = validate(given)
+        if high - low >= 1e-6:
+            return low, high
+    raise ValueError("should be [low, high]: two rising numbers between -1000 and 1000")
 
 
 _End = Annotated[float, *within(ge=-1000, le=1000)]
-_Span = Annotated[tuple[_End, _End], AfterValidator(_rising)]
+_Span = Annotated[tuple[_End, _End], WrapValidator(_rising_pair)]
 _Named = BeforeValidator(lambda name: _ALIASES.get(name.lower(), name.lower()) if isinstance(name, str) else name)
 _Start = Annotated[Literal["nguyen-widrow", "uniform", "de", "jade", "ga", "restarts"], _Named]
 

@@ -31,7 +31,7 @@ class Perceptron:
         hidden, inputs = np.size(self.hidden_biases), scaled_columns(self.input_scaling, self.target_scaling)
         require_shapes(self, input_weights=(hidden, inputs), hidden_biases=(hidden,), output_weights=(hidden,))
         require_shapes(self, output_bias=(), skip_weights=(inputs,))
-        if self.activation not in get_args(Activation):
+        if not isinstance(self.activation, str) or self.activation not in get_args(Activation):
             raise ValueError("a network's activation should be tanh or sigmoid")
 
     @property

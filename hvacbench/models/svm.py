@@ -8,7 +8,7 @@ from sklearn.svm import SVR
 from hvacbench.arrays import FloatArray
 from hvacbench.models.base import Regressor, in_blocks, require_shapes
 from hvacbench.models.scaling import Scaling, scaled_columns
-from hvacbench.models.settings import Count, NonNegative, Positive, RandomState, seeds
+from hvacbench.models.settings import Count, NonNegative, Positive, RandomState
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +46,29 @@ class SupportVectorMachine(Regressor):
     C: Positive = 1.0
     gamma: Positive | None = None
     epsilon: NonNegative = 0.1
-    max_rows: Count = 10_000
+    sample_rows: Count = 10_000
     random_state: RandomState = 0
 
     def _learn(self, x: FloatArray, y: FloatArray) -> SupportVectors:
         inputs, target = Scaling.onto(x), Scaling.onto(y)
-        note = f"svm: trained on a seeded random sample of {self.max_rows:,} rows, because kernel SVM is quadratic."
-        x, y = self._sample(x, y, self.max_rows, *seeds(self.random_state, 1), note=note)
         gamma = self.gamma or 1 / max(int(np.count_nonzero(inputs.unit)), 1)
-        fitted = SVR(C=self.C, gamma=gamma, epsilon=self.epsilon).fit(inputs.apply(x), target.apply(y))
+        shuffled = np.random.default_rng(self.random_state).permutation(len(y))
+
+        def fit_on(count: int) -> SVR:
+            rows = np.sort(shuffled[:count])
+            return SVR(C=self.C, gamma=gamma, epsilon=self.epsilon).fit(inputs.apply(x[rows]), target.apply(y[rows]))
+
+        # libsvm's work is rows times support vectors. If those are few, the same work buys a larger sample.
+        count = self.sample_rows
+        fitted = fit_on(count)
+        growth = np.sqrt(count / 2 / max(len(fitted.support_), 1))
+        if count < len(y) and growth >= 2:
+            count = int(count * growth)
+            fitted = fit_on(count)
+        if count < len(y):
+            self.notes_ += (
+                f"svm: trained on a seeded random sample of {self.sample_rows:,} rows, or more where support vectors "
+                "were few, because kernel SVM is quadratic.",
+            )
         intercept = float(fitted.intercept_[0])
         return SupportVectors(inputs, target, fitted.support_vectors_, fitted.dual_coef_[0], intercept, gamma)
