@@ -74,7 +74,8 @@ class Support:
         # Random, because every n-th row of a log could be the same hour of each day.
         sample = points[np.sort(np.random.default_rng(0).permutation(len(x))[:LANDMARKS])]
         radius = max(REACH * _usual_gap(sample), THINNEST)
-        rare, alone = [], points[_gaps(points, sample, radius) > radius]
+        rare: list[FloatArray] = []
+        alone = points[_gaps(points, sample, radius) > radius]
         while len(alone) and len(rare) < LANDMARKS:
             rare.append(alone[0])
             alone = alone[np.linalg.norm(alone - alone[0], axis=1) > 0.999 * radius]

@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.analysis.metrics import nmbe, rmse
+from hvacbench.arrays import FloatArray
 from hvacbench.saved import SavedModel, TrainingRows
 
 WORSE_RMSE, POOR_COVERAGE = 1.5, 0.7
 """Drift is an RMSE this many times the expected one, or 90% intervals that cover less than this share."""
+JUDGED_ROWS, FAINT_CORRELATION = 20, 0.25
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class Drift:
     coverage: float
     extrapolated: float
     drifted: bool
+    implausible: str
+    """Why the measurements look like a fault and not like a change in the plant; empty if they do not."""
     inputs: pd.DataFrame
     """input, trained_mean, new_mean, shift (training standard deviations), beyond (share out of range or unknown)."""
 
@@ -42,6 +46,18 @@ def _input_shifts(model: SavedModel, table: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(shifts, columns=["input", "trained_mean", "new_mean", "shift", "beyond"])
 
 
+def _implausible(model: SavedModel, observed: FloatArray, predicted: FloatArray, expected_rmse: float) -> str:
+    """Judged on rows like the training rows. A model that learned a fault would also predict the fault better."""
+    if len(observed) < JUDGED_ROWS:
+        return ""
+    if abs(np.mean(observed - predicted)) > max(np.ptp(model.rows.target), np.abs(predicted).mean() / 2):
+        return "they are off by more than the whole training range, as with another unit or a dead meter"
+    covariance = np.cov(observed, predicted)[0, 1] if np.ptp(observed) else 0
+    if predicted.std() > 2 * expected_rmse and covariance <= FAINT_CORRELATION * observed.std() * predicted.std():
+        return "they no longer follow the inputs, as with a stuck meter or misaligned rows"
+    return ""
+
+
 def measure_drift(model: SavedModel, new: TrainingRows, table: pd.DataFrame, estimates: pd.DataFrame) -> Drift:
     """`table` holds the new rows' inputs, and `estimates` what the model makes of them."""
     observed, predicted = new.target, estimates["predicted"].to_numpy()
@@ -49,6 +65,8 @@ def measure_drift(model: SavedModel, new: TrainingRows, table: pd.DataFrame, est
     within = (estimates["lower"] <= observed) & (observed <= estimates["upper"])
     coverage = float(within.mean()) if model.intervals else np.nan
     beyond_rounding = error > 1e-9 * float(np.abs(observed).max())
+    drifted = beyond_rounding and (error > WORSE_RMSE * expected or coverage < POOR_COVERAGE)
+    familiar = ~estimates["extrapolated"].to_numpy()
     return Drift(
         rows=len(new),
         rmse=error,
@@ -56,6 +74,7 @@ def measure_drift(model: SavedModel, new: TrainingRows, table: pd.DataFrame, est
         nmbe=nmbe(observed, predicted),
         coverage=coverage,
         extrapolated=float(estimates["extrapolated"].mean()),
-        drifted=beyond_rounding and (error > WORSE_RMSE * expected or coverage < POOR_COVERAGE),
+        drifted=drifted,
+        implausible=_implausible(model, observed[familiar], predicted[familiar], expected) if drifted else "",
         inputs=_input_shifts(model, table),
     )

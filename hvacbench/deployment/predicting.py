@@ -19,8 +19,8 @@ from hvacbench.saved.model import ModelSource
 from hvacbench.saved.reading import Chunks, Reading, prepared_rows, rows_as_written, settings_for
 
 ADDED = ["predicted", "lower", "upper", "extrapolated"]
-BATCH_CELLS = 2_000_000
-"""Rows are scored this many model columns at a time, since a category of many levels makes each row wide."""
+BATCH_CELLS = 500_000
+"""Rows are scored about this many cells at a time: enough to hide the cost of a call, however wide the rows."""
 _OTHER_FORMATS = (".xlsx", ".xlsm", ".xls", ".parquet", ".yaml", ".yml")
 
 
@@ -53,6 +53,26 @@ def _beside(rows: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
             free = f"earlier_{free}"
         rows = rows.rename(columns={name: free})
     return pd.concat([rows, added.set_axis(rows.index)], axis=1)
+
+
+def _batches(chunks: Chunks, model_columns: int) -> Chunks:
+    """The same rows, with small chunks joined and large ones cut."""
+    waiting, cells = [], 0
+    for rows, inputs in chunks:
+        width = rows.shape[1] + model_columns
+        step = BATCH_CELLS // width + 1
+        for first in range(0, len(rows), step):
+            waiting.append((rows.iloc[first : first + step], inputs.iloc[first : first + step]))
+            cells += width * len(waiting[-1][0])
+            if cells >= BATCH_CELLS:
+                yield _joined(waiting)
+                waiting, cells = [], 0
+    if waiting:
+        yield _joined(waiting)
+
+
+def _joined(chunks: list[tuple[pd.DataFrame, pd.DataFrame]]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    return pd.concat([rows for rows, _ in chunks]), pd.concat([inputs for _, inputs in chunks])
 
 
 class Prediction:
@@ -107,10 +127,8 @@ class Prediction:
 
     def chunks(self) -> Iterator[pd.DataFrame]:
         """The rows as written, in order, with the four added columns. Those are empty where an input is missing."""
-        batch = max(BATCH_CELLS // len(self.model.coding.sources), 1)
-        for rows, inputs in self._rows():
-            for first in range(0, len(rows), batch):
-                yield _beside(rows.iloc[first : first + batch], self._scored(inputs.iloc[first : first + batch]))
+        for rows, inputs in _batches(self._rows(), len(self.model.coding.sources)):
+            yield _beside(rows, self._scored(inputs))
 
 
 def _as_numbers(column: pd.Series) -> pd.Series:

@@ -18,9 +18,7 @@ from hvacbench.saved import Revision, SavedModel, TrainingRows, load_model
 from hvacbench.saved.model import ModelSource
 from hvacbench.saved.reading import Reading, measured_rows
 
-TRIAL_SHARE = 0.25
-FEWEST_TRIAL_ROWS = 3
-FEWEST_ROWS = 2 * FEWEST_TRIAL_ROWS
+FEWEST_ROWS = 6
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ class Update:
     drift: Drift | None
     """None if no row is new."""
     trial: Trial | None
-    """None if too few rows are new."""
+    """None if too few rows are new, or if they are implausible."""
     known_rows: int
     """Rows of the file that the model had already learned. They are skipped, so a growing log can be given again."""
     dataset: Dataset
@@ -64,19 +62,27 @@ def _learned(model: SavedModel, previous: Any, known: TrainingRows, new: Trainin
 
 
 def _trial_start(new: TrainingRows) -> int:
-    """Rows of one time stay on one side, where there are several times."""
-    start = len(new) - max(round(TRIAL_SHARE * len(new)), FEWEST_TRIAL_ROWS)
+    """The last tenth is tested, or up to a quarter to reach 24 rows. Rows of one time stay on one side.
+
+    A longer trial would keep the most recent rows from the candidate, and so turn down updates that help.
+    """
+    start = len(new) - max(len(new) // 10, min(len(new) // 4, 24), FEWEST_ROWS // 2)
     return int(np.searchsorted(new.seconds, new.seconds[start])) or start
 
 
-def _current(model: SavedModel, predictor: Any, new: TrainingRows, coding: InputCoding, latest: Errors) -> SavedModel:
-    """The model with its ranges and intervals brought up to date. The intervals must also hold on the latest errors."""
+def _current(model: SavedModel, predictor: Any, new: TrainingRows, coding: InputCoding, trial: Errors) -> SavedModel:
+    """The model with its ranges and intervals brought up to date.
+
+    A short trial can miss a change, so the intervals must also hold on the new rows that have just been learned.
+    """
     rows = model.rows + new
-    pairs = zip(vars(model.errors).values(), vars(latest).values(), strict=True)
+    x = rows.features(coding).to_numpy()
+    pairs = zip(vars(model.errors).values(), vars(trial).values(), strict=True)
     errors = Errors(*(np.concatenate(pair)[-KEPT_ERRORS:] for pair in pairs))
+    learned = Errors(new.target, predictor.predict(x[len(model.rows) :]), np.zeros(len(new)))
     intervals = Intervals.of(errors)
-    support = Support.of(rows.features(coding).to_numpy())
-    return SavedModel(model.card, predictor, support, intervals and intervals.covering(latest), errors, rows)
+    intervals = intervals and intervals.covering(trial).covering(learned)
+    return SavedModel(model.card, predictor, Support.of(x), intervals, errors, rows)
 
 
 def update_from(model: SavedModel, dataset: Dataset) -> Update:
@@ -90,8 +96,9 @@ def update_from(model: SavedModel, dataset: Dataset) -> Update:
         return outcome
     table = new.table(coding)
     estimates = model.estimate(table)
-    outcome = replace(outcome, drift=measure_drift(model, new, table, estimates))
-    if len(new) < FEWEST_ROWS:
+    drift = measure_drift(model, new, table, estimates)
+    outcome = replace(outcome, drift=drift)
+    if len(new) < FEWEST_ROWS or drift.implausible:
         return outcome
 
     start = _trial_start(new)

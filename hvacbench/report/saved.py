@@ -57,9 +57,10 @@ def model_document(model: "SavedModel", recommended: bool) -> Document:
     lead = f"Fitted {card.model.label} on all {_rows(len(model.rows))}. "
     lead += f"It had the lowest RMSE on {tested}." if recommended else f"It was validated on {tested}."
     if model.intervals:
-        half = np.median(model.intervals.half_width(model.errors.predicted, np.array(NEAR)))
+        half = float(np.median(model.intervals.half_width(model.errors.predicted, np.array(NEAR))))
         lead += f" Near the training rows, a typical 90% interval is ± {_amount(half, model)}."
-    blocks = [Text(lead, "lead"), _scores(model), _ranges(model), *(Text(note, "warning") for note in card.notes)]
+    blocks: list[Block] = [Text(lead, "lead"), _scores(model), _ranges(model)]
+    blocks += [Text(note, "warning") for note in card.notes]
     return _document(model, f"a model of {card.data.target}", blocks)
 
 
@@ -106,6 +107,8 @@ def _drift_blocks(drift: "Drift", model: "SavedModel") -> list[Block]:
 
 
 def _decision(outcome: "Update") -> str:
+    if outcome.drift and outcome.drift.implausible:
+        return f"The model is unchanged, because the measurements look faulty: {outcome.drift.implausible}."
     if outcome.trial is None:
         return "The model is unchanged: there are too few new rows to learn from some and test on the rest."
     before, after = (_amount(rmse, outcome.model) for rmse in (outcome.trial.rmse_before, outcome.trial.rmse_after))

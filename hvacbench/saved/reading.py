@@ -1,7 +1,6 @@
 """Reading a new file as a saved model's training file was read, and checking that its rows mean the same."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -9,7 +8,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
@@ -17,11 +15,7 @@ from hvacbench.config.data import DataSettings, FileSettings
 from hvacbench.config.section import explain
 from hvacbench.dataset import Dataset, Finding, load_dataset, stream_rows
 from hvacbench.dataset.cells import spelt_as
-from hvacbench.dataset.columns import Cells, read_time
-from hvacbench.dataset.grids import Block
 from hvacbench.dataset.recipe import Recipe
-from hvacbench.dataset.sheets import open_sheet
-from hvacbench.dataset.sources import time_positions
 from hvacbench.dataset.units import known_unit, unit_in_name
 from hvacbench.errors import InputError, located, suggest
 from hvacbench.saved.card import Card
@@ -99,20 +93,7 @@ def prepared_rows(card: Card, settings: DataSettings) -> Dataset:
     return _checked(card, settings.model_copy(update=changes | derived))
 
 
-def _first_times(settings: DataSettings, path: Path) -> pd.Series | None:
-    """The first block's stamps. None if it has none that can be read, since a prediction may not need them."""
-    sheet = open_sheet(path, path.name, settings, settings.inputs)
-    block = next(sheet.blocks(Counter()))
-    for attempt in (settings, settings.model_copy(update={"time": None, "date_order": settings.date_order or "dmy"})):
-        with suppress(InputError):
-            positions = time_positions(sheet, attempt, [sheet], "the step")
-            cells = Cells.of(sheet, positions, [Block([block.columns[at] for at in positions.values()], block.lines)])
-            return read_time([cells], list(positions), attempt, np.zeros(len(block.lines), int)).time
-    return None
-
-
-def _findings_as_written(card: Card, settings: DataSettings, path: Path) -> list[Finding]:
-    time = _first_times(settings, path) if card.step_seconds else None
+def _findings_as_written(card: Card, settings: DataSettings, time: pd.Series | None, path: Path) -> list[Finding]:
     if not settings.resample:
         return _step_findings(card, time)
     learned = f"the model learned from rows resampled to {settings.resample.every}"
@@ -128,4 +109,4 @@ def rows_as_written(card: Card, settings: DataSettings, path: Path) -> tuple[Chu
     first = next(stream)
     _require_same_units(card, stream.units, path.name)
     chunks = ((rows, _spelt_as_learned(card, inputs)) for rows, inputs in chain([first], stream))
-    return chunks, _findings_as_written(card, settings, path)
+    return chunks, _findings_as_written(card, settings, stream.first_times, path)
