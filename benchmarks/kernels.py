@@ -22,11 +22,11 @@ METHOD = """\
 Each time is the median CPU time of up to 15 seeds, on one core, with code already compiled. The tables are simulated, \
 and the same for every side. Evolution runs 50 individuals for 100 generations on a network with 15 tanh units. \
 Levenberg-Marquardt takes 50 steps on that network from the same weights. Back-propagation trains 7 sigmoid units for \
-2,000 epochs. The final MSE shows that both sides did the same job.
+2,000 epochs. The final MSE shows that both sides did a like job; their random numbers differ.
 
-evosax runs as one JAX program, in the faster of two ways to map over the population; it has no JADE. mealpy is given \
-a float32 NumPy objective. torch-levenberg-marquardt uses its Cholesky solver. hvacbench stops scoring a trial once \
-its error has passed its parent's, which selects the same individuals."""
+evosax runs as one JAX program, mapped over the population in the faster of two ways; it has no JADE. Its trials are \
+clipped to the bounds. mealpy is given a float32 NumPy objective. torch-levenberg-marquardt uses its Cholesky solver. \
+hvacbench stops scoring a trial once its error has passed its parent's, which selects the same individuals."""
 
 FIRST_FIT = """
 import sys, time, numpy, hvacbench

@@ -31,7 +31,7 @@ def differential_evolution(
 ) -> Optimum:
     """Minimise by DE/rand/1/bin. A trial that ties with its parent replaces it (Eq. 10)."""
     require_population(population, LEAST_POPULATION)
-    box, rng = checked_box(lower, upper), np.random.default_rng(rng)
+    box, rng = checked_box(lower, upper), _generator(rng)
     members = rng.uniform(*box, (population, len(box[0])))
     fitness = scored(objective, members)
     history = [fitness.min()]
@@ -62,7 +62,7 @@ def jade(
 ) -> Optimum:
     """Minimise by JADE. `adaptation_rate` is c and `elite_fraction` is p; the defaults are Zhang & Sanderson's."""
     require_population(population, LEAST_POPULATION)
-    box, rng = checked_box(lower, upper), np.random.default_rng(rng)
+    box, rng = checked_box(lower, upper), _generator(rng)
     pool = np.empty((2 * population, len(box[0])))  # The population, then the archive of beaten parents.
     members, archived = pool[:population], 0
     members[:] = rng.uniform(*box, members.shape)
@@ -128,6 +128,11 @@ def pick_others(draws: FloatArray, sizes: IntArray, picks: IntArray) -> None:
             picks[k, member] = pick
 
 
+def _generator(seed: Seed) -> np.random.Generator:
+    """NumPy's quickest generator. Crossover takes its raw output, which has 64 bits, unlike that of some others."""
+    return np.random.Generator(np.random.SFC64(np.random.default_rng(seed).integers(2**63)))
+
+
 def _trials(
     pool: FloatArray,
     donors: IntArray,
@@ -137,7 +142,7 @@ def _trials(
     rng: np.random.Generator,
 ) -> FloatArray:
     trials = np.empty((len(factors), pool.shape[1]))
-    draws = rng.integers(2**64, size=(len(trials), pool.shape[1] // 4 + 1), dtype=np.uint64).view(np.uint16)
+    draws = rng.bit_generator.random_raw((len(trials), pool.shape[1] // 4 + 1)).view(np.uint16)
     _breed(pool, donors, factors, rates, *box, draws, rng.random(len(trials)), trials)
     return trials
 

@@ -76,7 +76,7 @@ class Regressor(RegressorMixin, BaseEstimator):
         learner.notes_ = ()
         with one_thread():
             learner.predictor_ = learn(x, target.astype(float))
-        vars(self).update({name: value for name, value in vars(learner).items() if name.endswith("_")})
+        self.__dict__.update({name: value for name, value in vars(learner).items() if name.endswith("_")})
         return self
 
     def predict(self, X: ArrayLike) -> FloatArray:

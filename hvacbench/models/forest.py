@@ -52,14 +52,14 @@ class Forest:
         require_shapes(self, inputs=(), offset=())
         if self.number.dtype != float or any(a.dtype != np.int32 for a in (self.roots, self.feature, self.children)):
             raise ValueError("a forest's indices should be int32 and its numbers float64")
+        sizes = np.diff(self.roots.astype(int), append=nodes)
+        if not trees or self.roots[0] or sizes.min() < 1:
+            raise ValueError("a forest's roots should point to its nodes, in order")
         splits = np.flatnonzero(self.feature != LEAF)
-        children = self.children[splits]
-        if not (
-            np.all((self.roots >= 0) & (self.roots < nodes))
-            and np.all((self.feature >= LEAF) & (self.feature < self.inputs))
-            and np.all((children > splits[:, None]) & (children < nodes))  # Always onward, so every walk ends.
-        ):
-            raise ValueError("a forest's nodes should point to its inputs and to later nodes")
+        children, ends = self.children[splits], np.repeat(self.roots + sizes, sizes)[splits]
+        onward = (children > splits[:, None]) & (children < ends[:, None])  # So every walk ends, within its own tree.
+        if not onward.all() or self.feature.min() < LEAF or self.feature.max() >= self.inputs:
+            raise ValueError("a forest's nodes should point to its inputs and to later nodes of their tree")
 
     @classmethod
     def summing(cls, trees: Iterable[Tree], inputs: int, offset: float = 0.0) -> Self:

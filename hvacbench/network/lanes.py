@@ -90,7 +90,12 @@ type_callable(abs)(lambda _: lambda vector: _widest(vector))
 lower_builtin(abs, Lanes)(_elementwise(lambda builder, vector: _call(builder, "fabs", vector)))
 
 
-@intrinsic(prefer_literal=True)
+def _instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """`definition` gets numba's typing context and the arguments' types. Kernels call it with just the arguments."""
+    return intrinsic(prefer_literal=True)(definition)
+
+
+@_instruction
 def filled(_: Any, number: Any, width: Any) -> Any:
     """`width` copies of a number. The width must be a constant."""
     if not isinstance(width, types.IntegerLiteral):
@@ -99,7 +104,7 @@ def filled(_: Any, number: Any, width: Any) -> Any:
     return lanes(number, width), lambda context, builder, _, values: _spread(context, builder, values[0], number, lanes)
 
 
-@intrinsic(prefer_literal=True)
+@_instruction
 def load(_: Any, array: Any, index: Any, width: Any) -> Any:
     """`width` neighbours of a contiguous float32 array, from the tuple `index` on."""
     if not isinstance(width, types.IntegerLiteral):
@@ -112,7 +117,7 @@ def load(_: Any, array: Any, index: Any, width: Any) -> Any:
     return lanes(array, index, width), generate
 
 
-@intrinsic
+@_instruction
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, signature, values, vector), align=4)
@@ -120,13 +125,13 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.void(array, index, vector), generate
 
 
-@intrinsic
+@_instruction
 def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c, in one instruction where the processor has it."""
     return _widest(a, b, c)(a, b, c), _elementwise(lambda builder, *vectors: _call(builder, "fmuladd", *vectors))
 
 
-@intrinsic
+@_instruction
 def total(_: Any, vector: Any) -> Any:
     """The sum of a vector's lanes, by halves."""
 
@@ -156,7 +161,7 @@ def _tanh(builder: Any, z: Any) -> Any:
     return builder.fmul(z, builder.fadd(ratio, constant(_TANH_SLOPE)))
 
 
-@intrinsic
+@_instruction
 def tanh(_: Any, vector: Any) -> Any:
     """tanh of each lane, to within 2e-6."""
     return vector(vector), _elementwise(_tanh)

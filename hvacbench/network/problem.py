@@ -1,7 +1,7 @@
 """A network and the rows it is to fit, packed for the kernels."""
 
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -24,7 +24,7 @@ def _in_blocks(columns: FloatArray) -> FloatArray:
     return packed
 
 
-def _pair_count(count: int) -> int:
+def _pair_count(count: Any) -> Any:
     return count * (count + 1) // 2
 
 
@@ -84,16 +84,19 @@ class Problem:
         half the work of a symmetric matrix product.
         """
         w, inner = self._single(vector), self.layout.hidden * (self.layout.inputs + 1)
-        paired, rest = 0, 0
+        in_curvature, in_gradient = _places(self.layout)
+        entries, unit_pairs, term_pairs = map(len, self._scratch)
+        precision = np.float64 if len(w) <= DOUBLE_UP_TO else np.float32
+        sums: FloatArray = np.zeros(term_pairs * unit_pairs + entries * (entries - inner), precision)
+        paired = sums[: term_pairs * unit_pairs].reshape(term_pairs, unit_pairs)
+        rest = sums[paired.size :].reshape(entries, -1)
         for first in range(0, len(self._x), CHUNK):
             x, y, roots = (packed[first : first + CHUNK] for packed in (self._x, self._y, self._roots))
             kernels.derivatives(x, y, roots, w, self._sigmoid, self._units, *self._scratch)
             rows = min(y.size, self.rows - first * BLOCK)
             jacobian, slope_pairs, input_pairs = (scratch[:, :rows] for scratch in self._scratch)
-            paired = paired + input_pairs @ slope_pairs.T
-            rest = rest + jacobian @ jacobian[inner:].T
-        sums = np.concatenate([paired, rest], axis=None, dtype=float if len(w) <= DOUBLE_UP_TO else np.float32)
-        in_curvature, in_gradient = _places(self.layout)
+            paired += input_pairs @ slope_pairs.T
+            rest += jacobian @ jacobian[inner:].T
         return sums.take(in_curvature), sums[in_gradient]
 
     @cached_property

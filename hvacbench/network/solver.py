@@ -48,7 +48,7 @@ def _solved(factor: FloatArray, right: FloatArray) -> FloatArray:
 
 def _evidence(effective: float, vector: FloatArray, mse: float, rows: int) -> _Penalty:
     """MacKay's estimates of the weights' and the noise's precision, given the effective number of weights."""
-    size = vector @ vector
+    size = float(vector @ vector)
     alpha = effective / (2 * size) if size else 1.0
     beta = (rows - effective) / (2 * mse * rows) if mse and rows > effective else 1.0
     return _Penalty(alpha / (beta * rows), 1 / (beta * rows))
@@ -76,7 +76,7 @@ def levenberg_marquardt(
 ) -> Iterator[tuple[FloatArray, float]]:
     """Yield the vector and its MSE after each step that lowers MSE + decay * |w|^2, until no step does.
 
-    With `bayesian`, the decay is estimated anew from the data after each step (Foresee & Hagan 1997).
+    With `bayesian`, the decay is estimated anew from the data after each step, as in trainbr.
     """
     vector, mse = start, problem.mse(start)
     penalty = _evidence(len(vector), vector, mse, problem.rows) if bayesian else _Penalty(decay)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.neural_network import MLPRegressor
 
+from hvacbench.compiled import compiled
 from hvacbench.network import Layout, Problem, Schedule, train
 from hvacbench.network.descent import gradient_descent
 from hvacbench.network.layout import forward, nguyen_widrow
@@ -153,3 +154,7 @@ def test_diverging_descent_stops_with_finite_weights(overfitting):
     problem, start, _ = overfitting
     trained = train(problem, start, Schedule("sgd", learning_rate=50))
     assert len(trained.training) < 10 and np.array_equal(trained.weights, start)
+
+
+def test_kernels_compile_where_nothing_can_be_cached():
+    assert compiled(eval("lambda x: x + 1"))(2) == 3  # Code without a file has no folder to cache in.
