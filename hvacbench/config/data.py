@@ -15,11 +15,11 @@ from hvacbench.errors import suggest
 
 _STEP_UNITS = {
     "s": ("s", "sec", "secs", "second", "seconds", "secondly"),
-    "min": ("t", "min", "mins", "minute", "minutes"),
+    "min": ("m", "t", "min", "mins", "minute", "minutes"),
     "h": ("h", "hr", "hrs", "hour", "hours", "hourly"),
     "D": ("d", "day", "days", "daily"),
     "W": ("w", "week", "weeks", "weekly"),
-    "month": ("ms", "me", "mo", "month", "months", "monthly"),
+    "month": ("me", "mo", "month", "months", "monthly"),
 }
 _KIND_WORDS = {
     "rate": ("mean", "average"),
@@ -42,12 +42,13 @@ def _lower_case(value: Any) -> Any:
 
 def _step(value: Any) -> str:
     """A length of time in one spelling, such as 15min, 1h, 1D, 1W or 1month."""
-    if match := re.fullmatch(r"(\d{0,5})\s*([a-z]+)", str(value).strip().lower()):
+    text = re.sub(r"(?<![A-Za-z])MS?$", "month", str(value).strip())  # As in pandas, M is a month and m a minute.
+    if match := re.fullmatch(r"(\d{0,5})\s*([a-z]+)", text.lower()):
         count = int(match[1] or 1)
         for unit, words in _STEP_UNITS.items():
             if match[2] in words and 0 < count <= (1000 if unit in ("D", "W", "month") else 99999):
                 return f"{count}{unit}"
-    raise ValueError(f'"{value}" is not a length of time. Write it like 15min, 1h, 1D, 1W or 1month')
+    raise ValueError(f'"{value}" is not a length of time. Write it like 15min, 1h, 1D, 1W or 1month.')
 
 
 def _kind(value: Any) -> Any:
@@ -61,9 +62,9 @@ def _moment(value: Any) -> str:
     try:
         moment = dt.datetime.fromisoformat(f"{text}-01" if re.fullmatch(r"\d{4}-\d\d", text) else text)
     except ValueError:
-        raise ValueError(f'"{text}" is not a date. Write it like 2020-01-31 or 2020-01-31 18:00') from None
+        raise ValueError(f'"{text}" is not a date. Write it like 2020-01-31 or 2020-01-31 18:00.') from None
     if moment.tzinfo or not re.match(r"\d{4}-\d\d(-\d\d|$)", text):
-        raise ValueError(f'write "{text}" like 2020-01-31 or 2020-01-31 18:00, on the local clock')
+        raise ValueError(f'write "{text}" like 2020-01-31 or 2020-01-31 18:00, on the local clock.')
     return text
 
 
@@ -80,7 +81,7 @@ def _encoding(name: str) -> str:
     try:
         "".encode(codecs.lookup(name).name)
     except (LookupError, UnicodeError):
-        raise ValueError(f'"{name}" is not an encoding. Usual ones are utf-8, cp1252, gb18030 and shift_jis') from None
+        raise ValueError(f'"{name}" is not an encoding. Usual ones are utf-8, cp1252, gb18030 and shift_jis.') from None
     return name
 
 
@@ -104,13 +105,13 @@ class DateRange(Section):
             return {keys.get(key, key): item for key, item in value.items()}
         items = _listed(value)
         if len(items) > len(cls.model_fields):
-            raise ValueError(f"write [{', '.join(cls.model_fields)}]")
+            raise ValueError(f"write [{', '.join(cls.model_fields)}].")
         return dict(zip(cls.model_fields, items * 2 if len(items) == 1 else items, strict=False))
 
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if self.last.replace("T", " ") < self.first.replace("T", " ")[: len(self.last)]:
-            raise ValueError(f"{self.last} comes before {self.first}. Swap them")
+            raise ValueError(f"{self.last} comes before {self.first}. Swap them.")
         return self
 
 
@@ -131,7 +132,7 @@ class Resampling(Section):
     def _spellings(cls, value: Any) -> Any:
         if not isinstance(value, dict):
             return {"every": value}
-        return {"every" if key in ("step", "interval") else key: item for key, item in value.items()}
+        return {"every" if key in ("step", "interval", "rule", "freq") else key: item for key, item in value.items()}
 
 
 class LongLayout(Section):
@@ -165,7 +166,7 @@ class FileSettings(Section):
     def _one_or_several(cls, value: Any) -> Any:
         items = _listed(value)
         if value is not None and not (items and all(isinstance(item, str | int | Path) and item for item in items)):
-            raise ValueError("give a name, or a list of names")
+            raise ValueError("give a name, or a list of names.")
         return tuple(map(str, items)) if len(items) > 1 else str(items[0]) if items else None
 
     @property
@@ -202,8 +203,6 @@ def split_pattern(path: str) -> tuple[Path, str]:
     folder = next(
         (parent for parent in Path(path).parents if not re.search(r"[*?[]", str(parent)) or parent.is_dir()), Path()
     )
-    while re.search(r"[*?[]", folder.name) and not folder.is_dir():
-        folder = folder.parent
     return folder, Path(path).relative_to(folder).as_posix()
 
 
@@ -228,6 +227,18 @@ class DataSettings(FileSettings):
     units: dict[str, str] = Field(default_factory=dict)
     simulated: bool = False
 
+    @field_validator("derive", "units", mode="before")
+    @classmethod
+    def _may_be_left_empty(cls, value: Any) -> Any:
+        return {} if value is None else value
+
+    @field_validator("vacations", mode="before")
+    @classmethod
+    def _no_bare_pair(cls, value: Any) -> Any:
+        if len(items := _listed(value)) == 2 and all(isinstance(item, str | dt.date) for item in items):
+            raise ValueError("write [[first, last]] for one range, or [[day], [day]] for two single days.")
+        return value
+
     @property
     def kinds(self) -> dict[str, Kind]:
         return self.resample.kinds if self.resample else {}
@@ -235,10 +246,10 @@ class DataSettings(FileSettings):
     @model_validator(mode="after")
     def _distinct_roles(self) -> Self:
         if self.target in self.inputs:
-            raise ValueError(f'"{self.target}" is both the target and an input. Remove it from inputs')
+            raise ValueError(f'"{self.target}" is both the target and an input. Remove it from inputs.')
         if len(set(self.inputs)) < len(self.inputs):
             repeated = next(name for name in self.inputs if self.inputs.count(name) > 1)
-            raise ValueError(f'"{repeated}" is in inputs twice. Remove one')
+            raise ValueError(f'"{repeated}" is in inputs twice. Remove one.')
         if stray := [name for name in self.categorical if name not in self.inputs]:
             raise ValueError(f'"{stray[0]}" is in categorical but not in inputs. {suggest(stray[0], self.inputs)}')
         return self

@@ -12,7 +12,7 @@ from hvacbench.dataset.zones import wall_clock
 from hvacbench.errors import InputError
 
 NON_VACATION_SHARE = "non_vacation_share"
-_FROM_CLOCK: dict[str, Callable[[pd.DatetimeIndex], object]] = {
+_FROM_CLOCK: dict[str, Callable[[pd.DatetimeIndex], np.ndarray]] = {
     "hour": lambda clock: clock.hour,
     "weekday": lambda clock: clock.day_of_week,
     "weekend": lambda clock: clock.day_of_week >= 5,

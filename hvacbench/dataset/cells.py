@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -26,10 +27,9 @@ _NO_NUMBER = re.compile(
     r"|无|无数据|缺失|空|离线|故障"
 )
 _BAD_STATUS = re.compile(r"\{[^}]*(down|fault|stale|null|disabled)")
-_STATES = dict.fromkeys("on true yes running run open active enabled occupied 开 开启 运行 是 ein aan".split(), 1.0)
-_STATES |= dict.fromkeys(
-    "off false no stopped stop closed inactive disabled unoccupied 关 关闭 停止 停机 否 aus uit".split(), 0.0
-)
+_ON = "on true yes running run open active enabled occupied ein aan 开 开启 运行 是"
+_OFF = "off false no stopped stop closed inactive disabled unoccupied aus uit 关 关闭 停止 停机 否"
+_STATES = dict.fromkeys(_ON.split(), 1.0) | dict.fromkeys(_OFF.split(), 0.0)
 _NUMBER = re.compile(
     r"(?P<open>\()?(?P<sign>[+-])? ?(?P<money>[$€£¥])? ?(?P<digits>[.,]?\d(?:[\d.,']| (?=\d{3}))*)(?P<power>e[+-]?\d+)?"
     r"(?(open)\))(?P<minus>-)? ?(?P<unit>[^\d\s.,:+<>=-][^,;:]{0,24}?)?",
@@ -39,6 +39,7 @@ _DIGITS = {
     ".": re.compile(r"\d*\.?\d*|[1-9]\d{0,2}(?:[, ']\d{3}|,\d\d(?=,))+(?:\.\d*)?"),
     ",": re.compile(r"\d*,?\d*|[1-9]\d{0,2}(?:[. ']\d{3})+(?:,\d*)?"),
 }
+STARTS_LIKE_NUMBER = rf"(?i)^\s*([-+(]?[.$]?\d|({'|'.join(_STATES)})$)"
 _PLAIN = r"^[+-]?([0-9]+M?[0-9]*|M[0-9]+)([eE][+-]?[0-9]+)?$"
 
 
@@ -68,6 +69,8 @@ def _possible_marks(digits: str) -> list[str]:
 def cell_kind(cell: str) -> int:
     if not cell.strip():
         return EMPTY
+    if cell.replace(".", "", 1).isdecimal():
+        return NUMBER
     bare = _bare(cell)
     match = _number_match(bare)
     if match and _possible_marks(match["digits"]) and (not match["unit"] or known_unit(match["unit"])):
@@ -124,8 +127,22 @@ def _read_number(bare: str, mark: str) -> tuple[float, str | None] | None:
     return sign * float(digits + (match["power"] or "")), unit and (known_unit(unit) or unit)
 
 
-def _floats(cells: pa.Array) -> np.ndarray:
-    return np.array(pc.cast(cells, pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+def _floats(cells: pa.ChunkedArray) -> np.ndarray:
+    values = pc.cast(cells, pa.float64(), safe=False).to_numpy()
+    return values if values.flags.writeable else values.copy()
+
+
+def expects_points(mark: str | None, separator: str) -> bool:
+    """Whether `1.234` can be taken at its face in a file with this decimal mark, if known, and this separator."""
+    return mark == "." if mark else separator != ";"
+
+
+def plain_floats(cells: pa.Array) -> pa.Array:
+    """Raises ArrowInvalid unless each cell is blank or a plain number with a decimal point."""
+    if pa.types.is_string(cells.type):
+        cells[:100].filter(pc.not_equal(cells[:100], "")).cast(pa.float64())  # Arrow is slow to refuse a long column.
+        cells = cells if pc.min(pc.binary_length(cells)).as_py() else pc.if_else(pc.equal(cells, ""), None, cells)
+    return cells.cast(pa.float64())
 
 
 def _finished(numbers: Numbers) -> Numbers:
@@ -142,12 +159,9 @@ def read_numbers(
     stray = np.zeros(len(cells), bool)
     if not pa.types.is_string(cells.type):
         return _finished(Numbers(_floats(cells), stray))
-    if (forced_mark or usual_mark) == "." or (usual_mark is None and separator != ";" and not forced_mark):
-        try:
-            _floats(cells[:1000])
-            return _finished(Numbers(_floats(cells), stray))
-        except pa.ArrowInvalid:
-            pass
+    if expects_points(forced_mark or usual_mark, separator):
+        with suppress(pa.ArrowInvalid):
+            return _finished(Numbers(_floats(plain_floats(cells)), stray))
     cells = pc.utf8_trim_whitespace(cells.fill_null(""))
     marked = pc.unique(cells.filter(pc.match_substring_regex(cells, r"[0-9][.,]|^[0-9]+$")))
     sample = marked.take(np.arange(0, len(marked), len(marked) // 500 + 1)).to_pylist()
@@ -162,7 +176,7 @@ def read_numbers(
 
 def _read_others(numbers: Numbers, rows: np.ndarray, cells: pa.ChunkedArray, mark: str, missing: set[str]) -> None:
     """Fill in the rows whose cells are not plain numbers."""
-    codes, distinct = _distinct(cells)
+    codes, distinct = distinct_cells(cells)
     counts = np.bincount(codes, minlength=len(distinct))
     values, stray = np.full(len(distinct), np.nan), np.zeros(len(distinct), bool)
     with_unit: dict[str, list[int]] = {}
@@ -193,14 +207,16 @@ def _read_others(numbers: Numbers, rows: np.ndarray, cells: pa.ChunkedArray, mar
     numbers.values[numbers.stray] = np.nan
 
 
-def _distinct(cells: pa.ChunkedArray) -> tuple[np.ndarray, list[str]]:
-    encoded = cells.cast(pa.string()).fill_null("").combine_chunks().dictionary_encode()
+def distinct_cells(cells: pa.Array | pa.ChunkedArray) -> tuple[np.ndarray, list[str]]:
+    """Each cell's code, and the text of each code."""
+    text = cells.cast(pa.string()).fill_null("")
+    encoded = (text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text).dictionary_encode()
     return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
 
 
 def read_labels(cells: pa.ChunkedArray, missing: Collection[str] = ()) -> pd.Series:
     """Text in which each label has one spelling, its commonest."""
-    codes, distinct = _distinct(cells)
+    codes, distinct = distinct_cells(cells)
     blank = _NO_LABEL | {label_key(word) for word in missing}
     labels = [tidy(re.sub(r'^="(.*)"$', r"\1", cell)) for cell in distinct]
     keys = [label_key(label) for label in labels]

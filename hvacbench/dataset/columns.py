@@ -1,7 +1,8 @@
 """From the cells of stacked files to typed columns, with the file and line of any cell that is wrong."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from hvacbench.config.data import FileSettings
-from hvacbench.dataset.cells import Numbers, read_labels, read_numbers
+from hvacbench.dataset.cells import Numbers, plain_floats, read_labels, read_numbers
 from hvacbench.dataset.dates import UnreadableStamp
 from hvacbench.dataset.grids import Block
 from hvacbench.dataset.ledger import Ledger, counted, listing
@@ -24,8 +25,9 @@ from hvacbench.errors import InputError
 Role = Literal["number", "label", "category", "either"]
 """A category is read as numbers only if every cell is one; `either` is whatever most of its cells are."""
 
-_SENTINELS = (-999999, -99999, -32768, -32767, -9999.99, -9999.9, -9999, -3276.8, -999.99, -999.9, -999, -99.9, -99)
-_SENTINELS += (999, 999.9, 3276.7, 6553.5, 9999, 9999.9, 32767, 65535, 99999, 999999, 2**31 - 1, 2**32 - 1)
+_LOW_CODES = (-999999, -99999, -32768, -32767, -9999.99, -9999.9, -9999, -3276.8, -999.99, -999.9, -999, -99.9, -99)
+_HIGH_CODES = (999, 999.9, 3276.7, 6553.5, 9999, 9999.9, 32767, 65535, 99999, 999999, 2**31 - 1, 2**32 - 1)
+_SENTINELS = _LOW_CODES + _HIGH_CODES
 
 
 @dataclass(frozen=True)
@@ -38,22 +40,34 @@ class Cells:
     lines: np.ndarray
 
     @classmethod
-    def of(cls, sheet: Sheet, positions: Mapping[str, int], blocks: Sequence[Block]) -> "Cells":
-        """`blocks` hold just the columns of `positions`, in that order."""
-        columns = {
-            name: pa.chunked_array([block.columns[at] for block in blocks] or [pa.array([], pa.string())])
-            for at, name in enumerate(positions)
-        }
-        return cls(sheet, positions, columns, np.concatenate([block.lines for block in blocks] or [np.zeros(0, int)]))
+    def of(cls, sheet: Sheet, positions: Mapping[str, int], blocks: Iterable[Block]) -> "Cells":
+        chunks: dict[str, list[pa.Array]] = {name: [] for name in positions}
+        lines = [np.zeros(0, int)]
+        for block in blocks:
+            lines.append(block.lines)
+            for name, at in positions.items():
+                chunks[name] += block.columns[at].chunks
+        return cls(sheet, positions, {name: _chained(own) for name, own in chunks.items()}, np.concatenate(lines))
 
     def column(self, name: str) -> pa.ChunkedArray:
-        return self.columns.get(name, pa.chunked_array([pa.nulls(len(self.lines), pa.string())]))
+        return self.columns[name] if name in self.columns else _chained([pa.nulls(len(self.lines), pa.string())])
 
 
-def read_cells(sheet: Sheet, positions: Mapping[str, int], ledger: Ledger) -> Cells:
+def _chained(chunks: Sequence[pa.Array]) -> pa.ChunkedArray:
+    """One column. Where some chunks are floats and some text, it is floats if all the text is plain numbers."""
+    types = {chunk.type for chunk in chunks}
+    if len(types) == 1:
+        return pa.chunked_array(chunks)
+    if types == {pa.float64(), pa.string()}:
+        with suppress(pa.ArrowInvalid):
+            return pa.chunked_array([plain_floats(chunk) for chunk in chunks])
+    return pa.chunked_array([chunk.cast(pa.string()) for chunk in chunks], pa.string())
+
+
+def read_cells(sheet: Sheet, positions: Mapping[str, int], ledger: Ledger, numeric: Collection[int] = ()) -> Cells:
+    """`numeric` gives the positions of columns that may be read straight to floats."""
     skipped: Counter[str] = Counter()
-    blocks = [Block([block.columns[at] for at in positions.values()], block.lines) for block in sheet.blocks(skipped)]
-    cells = Cells.of(sheet, positions, blocks)
+    cells = Cells.of(sheet, positions, sheet.blocks(skipped, numeric))
     ledger.read += len(cells.lines) + skipped.total()
     ledger.dropped.update(skipped)
     return cells
@@ -77,10 +91,7 @@ def file_codes(stack: Sequence[Cells]) -> np.ndarray:
 
 
 def stacked(stack: Sequence[Cells], name: str) -> pa.ChunkedArray:
-    columns = [cells.column(name) for cells in stack]
-    if len({column.type for column in columns}) > 1:
-        columns = [column.cast(pa.string()) for column in columns]
-    return pa.chunked_array([chunk for column in columns for chunk in column.chunks], columns[0].type)
+    return _chained([chunk for cells in stack for chunk in cells.column(name).chunks])
 
 
 def _cell_at(stack: Sequence[Cells], names: Sequence[str], row: int) -> str:
@@ -171,7 +182,7 @@ def read_column(
                 f"{setting}: {_cell_at([cells], [name], numbers.in_doubt)} could have a decimal mark or a thousands "
                 'mark. Set data.decimal to "," or "." to say which is the decimal mark.'
             )
-    if codes := _listed_numbers(settings.missing):
+    if settings.missing and (codes := _listed_numbers(settings.missing)):
         blanks += Counter({f"{code:g}": int((values == code).sum()) for code in codes})
         values[np.isin(values, codes)] = np.nan
     del blanks[""]

@@ -23,9 +23,9 @@ _MONTH_NAMES = (
     "december dezember dez décembre déc diciembre dic dicembre dezembro",
 )
 _MONTHS = {word: month for month, names in enumerate(_MONTH_NAMES, 1) for word in [*names.split(), names[:3]]}
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()
-_FILLERS = {*_WEEKDAYS, *(day[:3] for day in _WEEKDAYS), *"st nd rd th of at de t 年 月 日 년 월 일".split()}
-_CLOCK_WORDS = {*"am pm a p m h z uhr 时 分 秒 上午 下午 日上午 日下午".split(), *map(str.lower, ABBREVIATIONS)}
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_FILLERS = {*_WEEKDAYS, *(day[:3] for day in _WEEKDAYS), "st", "nd", "rd", "th", "of", "at", "de", *"t年月日년월일"}
+_CLOCK_WORDS = {"am", "pm", "uhr", "上午", "下午", "日上午", "日下午", *"apmhz时分秒", *map(str.lower, ABBREVIATIONS)}
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
 _TIME_SHAPE = re.compile(
     r"\d[-/.] ?\d\d?[-/.] ?\d|\d:\d\d|\d[年月년]|\d ?[ap]m|^\d{8}[t _]\d{4}"

@@ -11,6 +11,7 @@ import pandas as pd
 from hvacbench.config.data import DataSettings, FileSettings
 from hvacbench.dataset import preparing
 from hvacbench.dataset.cadence import DAY, cadence, step_name
+from hvacbench.dataset.calendar import is_calendar_name
 from hvacbench.dataset.cells import TIME
 from hvacbench.dataset.leaks import giveaways
 from hvacbench.dataset.ledger import STAMP, UNIT, Ledger
@@ -29,6 +30,8 @@ MAX_LEVELS = 12
 ROWS_KEPT = 0.7
 """Inputs with blanks are taken, the fullest first, while this share of the target's rows stays complete."""
 _GROUP_WORDS = {"building", "site", "meter", "facility", "plant", "day", "test", "run", "id"}
+_WEATHER_WORDS = {"temp", "temperature", "oat", "outdoor", "outside", "humidity", "rh"}
+_PLANT_WORDS = {"load", "flow", "tons", "chw", "cw", "supply", "return"}
 _BOOKKEEPING_WORDS = {"fold", "coverage", "quality"}
 
 
@@ -61,7 +64,8 @@ def _candidates(sheets: list[Sheet], target: str, settings: FileSettings) -> tup
     for sheet in sheets:
         if (at := column_positions(sheet, {target: "--target"}, settings).get(target)) is not None:
             by_stem = sheet.layout.position(target) is None
-            names = [Path(own.name).stem for own in sheets] if by_stem else list(_wide_columns(sheets, settings))
+            usable = [other for other in sheets if other is sheet or _time_of(other, settings)]
+            names = [Path(other.name).stem for other in usable] if by_stem else list(_wide_columns(usable, settings))
             own = sheet.layout.names[at]
             return own if own in names and not by_stem else target, list(dict.fromkeys(names))
     longs = [long for sheet in sheets if (long := find_points(sheet, [target], settings))]
@@ -112,14 +116,14 @@ def _group(frame: pd.DataFrame, target: str) -> str | None:
 def _is_counter(values: np.ndarray) -> bool:
     """Whole numbers that go up, or down, by one from row to row; or that number the rows in any order."""
     steps = np.diff(values)
-    if len(values) < 3 or (values % 1).any():
+    if len(values) < (3 if values.min() in (0, 1) else 10) or (values % 1).any():
         return False
     return bool(np.mean(np.abs(steps) == 1) > 0.9 and abs(np.sign(steps).mean()) > 0.95) or (
         len(values) > 20 and np.ptp(values) == len(values) - 1 == len(np.unique(values)) - 1
     )
 
 
-def _objection(name: str, column: pd.Series, groups: pd.Series | None, unit: str | None) -> str | None:
+def _objection(name: str, column: pd.Series, has_group: bool, unit: str | None) -> str | None:
     """Why the column, taken alone, is no input."""
     present = column.dropna()
     if present.empty:
@@ -131,12 +135,8 @@ def _objection(name: str, column: pd.Series, groups: pd.Series | None, unit: str
     if column.dtype.kind != "f":
         if present.nunique() > min(MAX_LEVELS, len(present) / 2):
             return f"it is text with {present.nunique():,} different values"
-        if groups is not None and present.nunique() == groups.nunique() == len(
-            pd.concat([column, groups], axis=1).drop_duplicates()
-        ):
-            return "it only names the group again"
-        return None
-    if not unit and _is_counter(present.to_numpy()):
+        return "it only names the group again" if has_group and name_words(name) & {"name", "id", "code"} else None
+    if not unit and not is_calendar_name(name) and _is_counter(present.to_numpy()):
         return "it is a row counter, which tells a model only where a row is in the file"
     if guess_kind(name, column, unit) == "total":
         return "it is a meter's running total, which tells a model only the date"
@@ -147,8 +147,9 @@ def _fair_inputs(
     frame: pd.DataFrame, target: str, group: str | None, units: Mapping[str, str], draft: DataDraft
 ) -> list[str]:
     names = [name for name in frame if name not in (target, group, STAMP, UNIT, "file")]
-    groups = frame[group] if group else None
-    draft.left_out |= {name: why for name in names if (why := _objection(name, frame[name], groups, units.get(name)))}
+    draft.left_out |= {
+        name: why for name in names if (why := _objection(name, frame[name], bool(group), units.get(name)))
+    }
     complete = np.ones(len(frame), bool)
     for name in sorted((name for name in names if name not in draft.left_out), key=lambda name: -frame[name].count()):
         present = frame[name].notna().to_numpy()
@@ -176,7 +177,8 @@ def draft_data(settings: FileSettings, target: str) -> DataDraft:
     """`settings` holds what the user has said about the files, which the draft repeats."""
     sheets = open_sheets(settings, [target])
     target, names = _candidates(sheets, target, settings)
-    if not settings.time and (timed := [sheets[0].layout.names[at] for at in find_time_columns(sheets[0].layout)]):
+    layout = next((sheet for sheet in sheets if sheet.layout.headers.matches(target)), sheets[0]).layout
+    if not settings.time and (timed := [layout.names[at] for at in find_time_columns(layout)]):
         settings = settings.model_copy(update={"time": timed[0] if len(timed) == 1 else tuple(timed)})
     draft = DataDraft(settings.model_dump(mode="json", exclude_defaults=True))
     if len(sheets) == 1 and sheets[0].grid.sheet:
@@ -196,7 +198,9 @@ def draft_data(settings: FileSettings, target: str) -> DataDraft:
         draft.settings["resample"] = {"every": step_name(step), "kinds": {target: "total"}}
         draft.remarks["resample"] = "The target is a running total, so the use in each interval is modelled."
     inputs = _fair_inputs(frame, target, group, main.units, draft)
-    if main.stamps and len(inputs) < 3:
+    words = {word for name in inputs for word in name_words(name)}
+    follows_occupants = step < 2 * DAY and words & _WEATHER_WORDS and not words & _PLANT_WORDS
+    if main.stamps and (len(inputs) < 3 or follows_occupants):
         inputs += [name for name in _calendar_inputs(frame[STAMP], step, main.stamps.has_year) if name not in inputs]
         inputs = inputs or ["hour" if step < DAY else "month"]
     if not inputs:

@@ -189,31 +189,27 @@ def _comparable(value: Any, other: Any) -> Any:
             return value.dt.tz_localize(None).to_numpy()
         codes, labels = pd.factorize(value)
         return np.array([*(label_key(str(label)) for label in labels), None], object)[codes]
-    kind = other.dtype.kind if not isinstance(other, str) else "O"
+    kind = "O" if isinstance(other, str) else other.dtype.kind
     try:
-        if kind == "M":
-            return np.datetime64(value.replace(" ", "T"), "us")
+        if not isinstance(value, str):
+            is_literal_label = isinstance(other, pd.Series) and kind != "M" and not value.ndim
+            return f"{float(value):.15g}" if is_literal_label else value
         if kind == "f":
-            return (
-                value
-                if not isinstance(value, str)
-                else float(value)
-                if state_value(value) is None
-                else state_value(value)
-            )
-        return label_key(value if isinstance(value, str) else f"{float(value):.15g}")
-    except (ValueError, TypeError, AttributeError):
-        wanted = {"M": 'dates, such as "2024-01-31"', "f": "numbers"}.get(kind, "text in quotes")
+            return np.float64(value if (state := state_value(value)) is None else state)
+        return np.datetime64(value.replace(" ", "T"), "us") if kind == "M" else label_key(value)
+    except ValueError:
+        wanted = 'dates, such as "2024-01-31"' if kind == "M" else "numbers"
         raise InputError(f"cannot compare {shown(value)} with a column of {wanted}.") from None
 
 
-def _compare(operator: type, left: Any, right: Any) -> Any:
+def _compare(operator: type[ast.cmpop], left: Any, right: Any) -> Any:
     left, right = _comparable(left, right), _comparable(right, left)
-    unknown = pd.isna(left) | pd.isna(right)
-    kinds = {np.asarray(side).dtype.kind for side in (left, right)}
-    if kinds & set("OU") and (operator not in (ast.Eq, ast.NotEq) or "M" in kinds):
-        raise InputError("text can only be compared with text, by == or !=.")
-    return np.where(unknown, np.nan, _COMPARISONS[operator](left, right))
+    kinds = {np.asarray(side).dtype.kind.replace("U", "O") for side in (left, right)}
+    if len(kinds) > 1:
+        raise InputError("text, times and numbers can each be compared only with their own kind.")
+    if kinds == {"O"} and operator not in (ast.Eq, ast.NotEq):
+        raise InputError("text can only be compared by == or !=.")
+    return np.where(pd.isna(left) | pd.isna(right), np.nan, _COMPARISONS[operator](left, right))
 
 
 def parse_derived(texts: Mapping[str, str], setting: str = "data.derive") -> dict[str, Expression]:

@@ -62,32 +62,27 @@ def time_findings(time: pd.Series, same_series: np.ndarray) -> Iterator[Finding]
 
 def _stuck(name: str, values: np.ndarray, changes: np.ndarray, time: pd.Series | None) -> Iterator[Finding]:
     """Runs of one value, other than zero, that are too long to be chance in a column that usually moves."""
-    is_same = changes == 0
-    if is_same.sum() < STUCK_ROWS - 1:
-        return
-    starts = np.flatnonzero(np.append(True, ~is_same))
-    lengths = np.diff(starts, append=len(values))
-    staying = (lengths > 1).mean()
-    if staying < 0.5 and len(starts) > STUCK_ROWS:
-        is_stuck = (lengths >= STUCK_ROWS) & (values[starts] != 0) & (len(starts) * staying ** (lengths / 2) < 0.01)
-        if is_stuck.any():
-            longest = np.argmax(lengths * is_stuck)
-            message = (
-                f'"{name}" may be a stuck sensor: it stays at {values[starts[longest]]:g} for {lengths[longest]:,} rows '
-                f"from {_when(time, starts[longest])} ({counted(is_stuck.sum(), 'such run')}). "
-                "data.exclude drops a period."
-            )
-            yield Finding("stuck_sensor", message, name, int(lengths[is_stuck].sum()))
+    same = np.flatnonzero(changes == 0)
+    firsts = np.flatnonzero(np.diff(same, prepend=-2) > 1)
+    starts, lengths, readings = same[firsts], np.diff(firsts, append=len(same)) + 1, len(values) - len(same)
+    staying = len(starts) / readings
+    is_stuck = (lengths >= STUCK_ROWS) & (values[starts] != 0) & (readings * staying ** (lengths / 2) < 0.01)
+    if staying < 0.5 and readings > STUCK_ROWS and is_stuck.any():
+        longest = np.argmax(lengths * is_stuck)
+        message = (
+            f'"{name}" may be a stuck sensor: it stays at {values[starts[longest]]:g} for {lengths[longest]:,} rows '
+            f"from {_when(time, starts[longest])} ({counted(is_stuck.sum(), 'such run')}). data.exclude drops a period."
+        )
+        yield Finding("stuck_sensor", message, name, int(lengths[is_stuck].sum()))
 
 
 def _spikes(name: str, values: np.ndarray, changes: np.ndarray, time: pd.Series | None) -> Iterator[Finding]:
-    sizes = np.abs(changes)
     low, high = np.quantile(_sample(values), [0.05, 0.95], method="nearest")
     if low == high or len(values) < 20:
         return
-    limit = max(SPIKE_JUMPS * np.quantile(np.nan_to_num(_sample(sizes)), 0.9), high - low)
-    jumps = np.flatnonzero(sizes[:-1] > limit)
-    alone = jumps[(sizes[jumps + 1] > limit) & (changes[jumps] * changes[jumps + 1] < 0)] + 1
+    limit = max(SPIKE_JUMPS * np.quantile(np.nan_to_num(np.abs(_sample(changes))), 0.9), high - low)
+    jumps = np.flatnonzero((changes[:-1] > limit) | (changes[:-1] < -limit))
+    alone = jumps[(np.abs(changes[jumps + 1]) > limit) & (changes[jumps] * changes[jumps + 1] < 0)] + 1
     far = np.flatnonzero((values > high + SPIKE_RANGES * (high - low)) | (values < low - SPIKE_RANGES * (high - low)))
     if len(rows := np.union1d(alone, far if len(far) <= max(3, len(values) / 200) else alone)):
         worst = rows[np.argmax(np.abs(values[rows] - (low + high) / 2))]
@@ -105,7 +100,7 @@ def _plant_off(name: str, values: np.ndarray, time: pd.Series | None) -> Iterato
     off = int((np.abs(values) <= limit).sum())
     if max(1, 0.01 * len(values)) <= off < len(values) and (values < -limit).mean() < 0.01:
         message = (
-            f'The plant seems to be off in {counted(off, "row")} ({off / len(values):.0%}): "{name}" is zero or nearly. '
+            f'Plant-off rows: "{name}" is zero or nearly in {counted(off, "row")} ({off / len(values):.0%}). '
             f"Such rows inflate R². To model running rows only, add to data.keep: {as_operand(name)} > {limit:.3g}"
         )
         yield Finding("plant_off", message, name, off)

@@ -37,6 +37,19 @@ def series_rows(frame: pd.DataFrame, group: str | None) -> Iterator[tuple[object
         yield from frame.groupby(group, sort=False).indices.items()
 
 
+def numeric_codes(column: pd.Series) -> tuple[np.ndarray, pd.Index | None]:
+    """Numbers as they are; or for text, a code for each label (NaN where missing), and the labels."""
+    if column.dtype.kind == "f":
+        return column.to_numpy(), None
+    codes, labels = pd.factorize(column)
+    return np.where(codes < 0, np.nan, codes), labels
+
+
+def from_codes(values: np.ndarray, labels: pd.Index | None) -> pd.Series:
+    codes = None if labels is None else np.nan_to_num(values, nan=-1).astype(int)
+    return pd.Series(values if labels is None else labels.array.take(codes, allow_fill=True))
+
+
 def is_covered(covered: np.ndarray, lengths: np.ndarray, share: float, step: int) -> np.ndarray:
     """A quarter of a step is allowed for stamps that wander."""
     return (covered > 0) & (covered >= share * lengths - step / 4)
@@ -95,10 +108,7 @@ def column_onto(
     rows: pd.DataFrame, clock: Clock, other: pd.DataFrame, own: Clock, name: str, kind: Kind, group: str | None
 ) -> tuple[pd.Series, np.ndarray]:
     """A column of `other` on `rows`, within each group if both have them, and which rows of `other` were used."""
-    column, labels = other[name].to_numpy(), None
-    if other[name].dtype.kind != "f":
-        codes, labels = pd.factorize(other[name])
-        column = np.where(codes < 0, np.nan, codes)
+    column, labels = numeric_codes(other[name])
     onto, times = instants(rows[STAMP]), instants(other[STAMP])
     values, used = np.full(len(rows), np.nan), np.zeros(len(other), bool)
     group = group if group in rows and group in other else None
@@ -112,9 +122,7 @@ def column_onto(
             distinct, places = np.unique(onto[targets], return_inverse=True)
             found, used[mine] = aligned(distinct, clock, times[mine], column[mine], kind, own)
             values[targets] = found[places]
-    if labels is None:
-        return pd.Series(values, rows.index), used
-    return pd.Series(labels.array.take(np.nan_to_num(values, nan=-1).astype(int), allow_fill=True), rows.index), used
+    return from_codes(values, labels).set_axis(rows.index), used
 
 
 def in_zone_of(time: pd.Series, other: pd.Series) -> pd.Series:

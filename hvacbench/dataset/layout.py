@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hvacbench.dataset.cells import EMPTY, NO_DATA, NUMBER, TEXT, TIME, cell_kind
+from hvacbench.dataset.cells import EMPTY, NO_DATA, NUMBER, STARTS_LIKE_NUMBER, TEXT, TIME, cell_kind
 from hvacbench.dataset.dates import STARTS_LIKE_TIME
 from hvacbench.dataset.grids import Block
 from hvacbench.dataset.names import Headers, column_letter, label_key, shown, tidy
@@ -83,7 +83,7 @@ def _header_index(
         return candidates[0] if candidates else None
 
     def merit(at: int) -> tuple[int, bool, int, int]:
-        headers = Headers(map(tidy, rows[at]))
+        headers = Headers(_names(rows[at], rows[at - 1] if at else None))
         is_units = at - 1 in candidates and _is_units_row(rows[at], columns)
         return sum(bool(headers.matches(name)) for name in wanted), not is_units, filled[at], at
 
@@ -160,27 +160,26 @@ def _reason_to_skip(row: Row, layout: Layout, in_footer: bool) -> str | None:
     if summary and not summary["more"]:
         is_level = sum(label_key(other[at]) == label for other in layout.sample) > max(1, len(layout.sample) / 5)
         return None if is_level or not in_footer else "summary row"
+    if at < len(pairs) and layout.kinds[at] == TEXT and any(row[at] == other[at] for other in layout.sample):
+        return None
     numbers = pairs.count((NUMBER, NUMBER)) + pairs.count((NUMBER, NO_DATA))
-    is_labelled = kinds[at] == TEXT and (len(filled) == 1 or row[at].strip().endswith((":", "：")) or not numbers)
+    is_misplaced = not numbers and (at >= len(pairs) or layout.kinds[at] != TEXT)
+    is_labelled = kinds[at] == TEXT and (len(filled) == 1 or row[at].strip().endswith((":", "：")) or is_misplaced)
     is_footer = in_footer and kinds[at] == TEXT and (TIME in layout.kinds or 2 * numbers < layout.kinds.count(NUMBER))
     return "note or footer" if (is_labelled or is_footer) and len(layout.names) > 1 else None
 
 
 def _unusual_rows(block: Block, layout: Layout) -> np.ndarray:
-    """Rows that may be no reading: a quick test, so that Python looks at only a few."""
+    """Rows that may be no reading, told by the first column of times or else of numbers. Python looks only at these."""
     kind = TIME if TIME in layout.kinds else NUMBER
-    anchors = [at for at, found in enumerate(layout.kinds[: len(block.columns)]) if found == kind][:2]
-    unusual = np.ones(len(block.lines), bool)
-    for at in anchors:
-        pattern = STARTS_LIKE_TIME if kind == TIME else r"^\s*[-+(]?\.?\d"
-        found = pc.match_substring_regex(block.columns[at].fill_null(""), pattern).to_numpy(zero_copy_only=False)
-        if at == anchors[0]:
-            unusual = ~found
-        else:
-            unusual &= ~found | pc.not_equal(block.columns[anchors[0]].fill_null(""), "").to_numpy(zero_copy_only=False)
-        if not unusual.any():
-            break
-    return unusual
+    anchors = [at for at, found in enumerate(layout.kinds[: len(block.columns)]) if found == kind]
+    if not anchors:
+        return np.ones(len(block.lines), bool)
+    cells = block.columns[max(anchors[:3], key=lambda at: sum(cell_kind(row[at]) == kind for row in layout.sample))]
+    if not pa.types.is_string(cells.type):
+        return cells.is_null().to_numpy()
+    pattern = STARTS_LIKE_TIME if kind == TIME else STARTS_LIKE_NUMBER
+    return ~pc.match_substring_regex(cells, pattern).fill_null(False).to_numpy()
 
 
 def _refuse_extra_cells(block: Block, layout: Layout) -> None:
@@ -224,7 +223,9 @@ def data_blocks(blocks: Iterable[Block], layout: Layout, skipped: Counter[str], 
             block = block.take(np.flatnonzero(is_data))
         if is_text:
             _refuse_extra_cells(block, layout)
-        padding = [pa.nulls(len(block.lines), pa.string())] * (len(layout.names) - len(block.columns))
+        padding = [pa.chunked_array([pa.nulls(len(block.lines), pa.string())])] * (
+            len(layout.names) - len(block.columns)
+        )
         if len(block.lines):
             yield Block([*block.columns, *padding][: len(layout.names)], block.lines)
     skipped["empty row"] -= blank_at_end

@@ -35,6 +35,8 @@ def _by_name(name: str, values: np.ndarray, target: str, goal: np.ndarray, units
         return "it is a cost, which is worked out from the energy used"
     if is_energy and together > 0.95 and not unit and target_unit and target_unit.lower() in words:
         return "it is the same quantity over again"
+    if is_energy and together > 0.98 and (unit in ("kVA", "A") or words & {"amps", "current"}):
+        return "it is an electrical reading that moves with the target, so it looks like the same meter"
     if together > 0.95 and words == target_words and not words - {"y", "output", "target"}:
         return "it is named like another result, and moves with the target"
     is_alike = unit == target_unit if unit and target_unit else bool(words & target_words & _POWER_WORDS)

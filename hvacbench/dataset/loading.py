@@ -27,7 +27,7 @@ from hvacbench.errors import InputError
 def _is_simulated(sheet: Sheet) -> bool:
     """Whether the table carries the label of the project's own simulators."""
     found = sheet.layout.headers.matches("source")
-    return bool(found) and {label_key(row[found[0]]) for row in sheet.layout.sample} == {"simulated"}
+    return bool(found) and any(label_key(row[found[0]]) == "simulated" for row in sheet.layout.sample)
 
 
 def _refuse_empty(rows: int | np.integer, settings: DataSettings, ledger: Ledger) -> None:

@@ -111,10 +111,11 @@ def with_blanks_held(
     """Fill the blanks of a point that shares a file with points logged more often, as if it had a file of its own."""
     filled = {}
     for name in frame.columns.difference([STAMP, UNIT, settings.group or ""]):
-        blanks = frame[name].isna().sum()
+        blanks = np.count_nonzero(pd.isna(frame[name].array))
         if blanks and (clock.hold or blanks >= 0.45 * len(frame)):
             kind = settings.kinds.get(name) or guess_kind(name, frame[name], units.get(name))
-            if kind != "total" and (settings.resample or (kind == "state" or clock.hold) and name != settings.target):
+            is_held_input = (kind == "state" or clock.hold) and name != settings.target
+            if kind != "total" and (settings.resample or is_held_input):
                 held, _ = column_onto(frame, clock, frame, clock, name, kind, settings.group)
                 filled[name] = held if kind == "amount" else frame[name].fillna(held)
     return frame.assign(**filled)

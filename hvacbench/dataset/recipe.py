@@ -87,10 +87,10 @@ class Recipe:
     def outputs(self) -> dict[str, str]:
         """The table's columns, the target first, each with the setting that names it."""
         settings = self.settings
-        named = {"data.target": [settings.target], "data.inputs": settings.inputs, "data.group": [settings.group]}
-        outputs: dict[str, str] = {}
-        for setting, names in (named | {"data": self.extra}).items():
-            outputs |= {name: setting for name in names if name and name not in outputs}
+        outputs = {settings.target: "data.target"} | dict.fromkeys(settings.inputs, "data.inputs")
+        for name, setting in [(settings.group, "data.group"), *((name, "data") for name in self.extra)]:
+            if name:
+                outputs.setdefault(name, setting)
         return outputs
 
     @property

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from hvacbench.dataset.cadence import (
     step_length,
     step_name,
 )
-from hvacbench.dataset.joining import COVERAGE, Clock, is_covered, series_rows
+from hvacbench.dataset.joining import COVERAGE, Clock, from_codes, is_covered, numeric_codes, series_rows
 from hvacbench.dataset.ledger import STAMP, Ledger, counted, listing
 from hvacbench.dataset.quantities import catch_ups, differences
 from hvacbench.dataset.zones import in_zone, instants, wall_clock
@@ -91,7 +91,6 @@ class _Series:
         self.pieces = _pieces(self.starts, self.lengths, self.edges, beat)
         self.bins = np.unique(self.pieces.bins[kept[self.pieces.rows]])
         self.repeats = np.searchsorted(self.times, self.times, "right") - np.searchsorted(self.times, self.times)
-        self.suspect = 0
 
     def stamps(self) -> np.ndarray:
         """An interval's start, or its end where the file's stamps are ends. At the file's own step they stay."""
@@ -117,17 +116,16 @@ class _Series:
             )
             use[rows] = np.where(is_inside | (until - since <= self.lengths[rows]), found, np.nan)
             stretch[rows] = (until - since) * self.repeats[rows] / np.maximum(self.lengths[rows], 1)
-            self.suspect += int(np.isnan(use[rows]).sum())
         return use, stretch
 
-    def combined(self, values: np.ndarray, kind: Kind) -> np.ndarray:
-        """One value for each of `bins`; NaN where the readings cover too little of it."""
-        pieces, stretch = self.pieces, np.ones(len(values))
+    def combined(self, values: np.ndarray, kind: Kind) -> tuple[np.ndarray, int]:
+        """A value for each of `bins`, NaN where too little of it is covered; and how many readings were suspect."""
+        pieces, stretch, readings = self.pieces, np.ones(len(values)), int((~np.isnan(values)).sum())
         if kind == "total":
-            values, stretch = self._use(values)
+            (values, stretch), readings = self._use(values), max(readings - 1, 0)
         elif kind == "amount":
             suspect = catch_ups(values, np.append(False, self.starts[1:] > (self.starts + self.lengths)[:-1]))
-            values, self.suspect = np.where(suspect, np.nan, values), self.suspect + int(suspect.sum())
+            values = np.where(suspect, np.nan, values)
         good = (self.kept & ~np.isnan(values))[pieces.rows]
         rows, bins, size = pieces.rows[good], np.searchsorted(self.bins, pieces.bins[good]), len(self.bins)
         weights = pieces.lengths[good] * stretch[rows] / self.repeats[rows]
@@ -141,7 +139,21 @@ class _Series:
         share = COVERAGE[kind] if self.rule.coverage is None else self.rule.coverage
         lengths = np.diff(self.edges)[self.bins]
         tolerance = min(self.beat.step, step_length(self.rule.every) // (10 if self.beat.on_change else 1))
-        return np.where(is_covered(covered, lengths, share, tolerance), found, np.nan)
+        blanked = readings - int((~np.isnan(values)).sum())
+        return np.where(is_covered(covered, lengths, share, tolerance), found, np.nan), blanked
+
+
+def _timing(
+    times: np.ndarray, states: np.ndarray | None, overall: Cadence, clock: Clock, every: str
+) -> tuple[Cadence, Clock]:
+    """One series' step, which is the table's if it has few rows, and how long its readings are held."""
+    beat = cadence(times, states)
+    if len(times) <= 8 or not beat.step:
+        beat = Cadence(overall.step or step_length(every), overall.on_change and bool(beat.step))
+    if beat.on_change and states is not None:
+        return beat, replace(clock, hold=clock.hold or STATE_HOLD)
+    is_filled_in = bool(clock.hold) and step_length(every) < 0.9 * beat.step
+    return Cadence(beat.step, beat.on_change or is_filled_in), clock
 
 
 def _note_treatment(kinds: Mapping[str, Kind], suspects: Counter[str], every: str, ledger: Ledger) -> None:
@@ -169,40 +181,26 @@ def resample(
             f"data.resample: {rule.every} is shorter than the data's own step of {step_name(overall.step)}. "
             "Use that step or a longer one."
         )
-    coded = {name: pd.factorize(frame[name]) for name in kinds if frame[name].dtype.kind != "f"}
-    values = {
-        name: np.where(coded[name][0] < 0, np.nan, coded[name][0]) if name in coded else frame[name].to_numpy()
-        for name in kinds
-    }
-    if wrong := [name for name in coded if kinds[name] != "state"]:
-        raise InputError(f'data.resample.kinds: "{wrong[0]}" is text, so it can only be a state.')
-    states = next(iter(values.values())) if set(kinds.values()) == {"state"} else None
-    stamps, firsts, results, suspects = [], [], [], Counter[str]()
+    columns = {name: numeric_codes(frame[name]) for name in kinds}
+    if text := [name for name, kind in kinds.items() if columns[name][1] is not None and kind != "state"]:
+        raise InputError(f'data.resample.kinds: "{text[0]}" is text, so it can only be a state.')
+    states = next(iter(columns.values()))[0] if set(kinds.values()) == {"state"} else None
+    found: dict[str, list[np.ndarray]] = {name: [] for name in kinds}
+    stamps, firsts, suspects = [], [], Counter[str]()
     for _, rows in series_rows(frame, group):
-        beat = cadence(instants(frame[STAMP].iloc[rows]), None if states is None else states[rows])
-        beat = (
-            beat
-            if len(rows) > 8 and beat.step
-            else Cadence(overall.step or step_length(rule.every), overall.on_change and bool(beat.step))
-        )
-        if beat.on_change and states is not None:
-            clock = Clock(clock.ends, clock.hold or STATE_HOLD, clock.is_naive)
-        elif clock.hold and step_length(rule.every) < 0.9 * beat.step:
-            beat = Cadence(beat.step, True)
-        series = _Series(frame[STAMP].iloc[rows], kept[rows], beat, clock, rule)
-        results.append({})
+        time = frame[STAMP].iloc[rows]
+        beat, own = _timing(instants(time), None if states is None else states[rows], overall, clock, rule.every)
+        series = _Series(time, kept[rows], beat, own, rule)
         for name, kind in kinds.items():
-            series.suspect = 0
-            results[-1][name] = series.combined(values[name][rows], kind)
-            suspects[name] += series.suspect
+            values, suspect = series.combined(columns[name][0][rows], kind)
+            found[name].append(values)
+            suspects[name] += suspect
         stamps.append(series.stamps())
         firsts.append(np.full(len(series.bins), rows[0]))
 
-    table = pd.DataFrame({name: np.concatenate([result[name] for result in results]) for name in kinds})
+    table = pd.DataFrame({name: from_codes(np.concatenate(found[name]), columns[name][1]) for name in kinds})
     moments, zone = np.concatenate(stamps).astype("datetime64[us]"), frame[STAMP].dt.tz
     table[STAMP] = moments if zone is None else in_zone(moments, zone)
-    for name, (_, labels) in coded.items():
-        table[name] = labels.array.take(table[name].fillna(-1).to_numpy(int), allow_fill=True)
     if group:
         table[group] = frame[group].array.take(np.concatenate(firsts))
     _note_treatment(kinds, suspects, rule.every, ledger)

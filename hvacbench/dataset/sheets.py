@@ -11,13 +11,15 @@ import numpy as np
 import pyarrow as pa
 
 from hvacbench.config.data import FileSettings
-from hvacbench.dataset import grids
 from hvacbench.dataset.cells import NUMBER, cell_kind, decimal_mark
+from hvacbench.dataset.delimited import text_grid
 from hvacbench.dataset.grids import Block, Grid
 from hvacbench.dataset.layout import Layout, data_blocks, find_layout
 from hvacbench.dataset.names import Headers, tidy
+from hvacbench.dataset.workbooks import decoding, xls_grids, xlsx_grids
 from hvacbench.errors import InputError, located, suggest
 
+MAX_FILE_BYTES = 2_000_000_000
 MAX_PARQUET_CELLS = 500_000_000
 
 
@@ -32,10 +34,10 @@ class Sheet:
     other_sheets: tuple[str, ...] = ()
     """Unread sheets of the workbook that have the same columns."""
 
-    def blocks(self, skipped: Counter[str]) -> Iterator[Block]:
-        """The rows of data. Others are counted in `skipped`."""
+    def blocks(self, skipped: Counter[str], numeric: Collection[int] = ()) -> Iterator[Block]:
+        """The rows of data. Others are counted in `skipped`. The `numeric` columns may come as floats."""
         with _reading(self.name):
-            blocks = self.grid.blocks()
+            blocks = self.grid.blocks(numeric)
             yield from blocks if self.typed else data_blocks(blocks, self.layout, skipped, bool(self.grid.separator))
 
     @cached_property
@@ -71,16 +73,18 @@ def _parquet_sheet(path: Path, name: str) -> Sheet:
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # Lists and blobs are no readings.
             return pa.nulls(len(column), pa.string())
 
-    def blocks() -> Iterator[Block]:
-        with grids.decoding("Parquet"), pyarrow.parquet.ParquetFile(path) as file:
+    def blocks(_numeric: Collection[int] = ()) -> Iterator[Block]:
+        with decoding("Parquet"), pyarrow.parquet.ParquetFile(path) as file:
             if file.metadata.num_rows * file.metadata.num_columns > MAX_PARQUET_CELLS:
                 raise InputError(f"has over the limit of {MAX_PARQUET_CELLS:,} cells. Export fewer points or days.")
             line = 1
             for batch in file.iter_batches():
-                yield Block([plain(column) for column in batch.columns], np.arange(batch.num_rows) + line)
+                yield Block(
+                    [pa.chunked_array([plain(column)]) for column in batch.columns], np.arange(batch.num_rows) + line
+                )
                 line += batch.num_rows
 
-    with grids.decoding("Parquet"):
+    with decoding("Parquet"):
         names = [tidy(column) for column in pyarrow.parquet.read_schema(path).names]
     if (head := next(blocks(), None)) is None:
         raise InputError("has no rows. Export it again.")
@@ -102,20 +106,20 @@ def _named_grid(found: list[Grid], sheet: str) -> Grid:
 
 
 def open_sheet(path: Path, name: str, settings: FileSettings, wanted: Collection[str]) -> Sheet:
-    """The table in a file, whose format is told by its first bytes. Of several sheets, the one with most of `wanted`."""
+    """The table in a file, whose first bytes tell its format. Of several sheets, the one with most of `wanted`."""
     with _reading(name):
-        if path.stat().st_size > grids.MAX_FILE_BYTES:
-            raise InputError(f"is over the limit of {grids.MAX_FILE_BYTES / 1e9:g} GB. Export fewer points or days.")
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"is over the limit of {MAX_FILE_BYTES / 1e9:g} GB. Export fewer points or days.")
         with path.open("rb") as file:
             signature = file.read(4)
         if signature == b"PAR1":
             return _parquet_sheet(path, name)
-        if workbook := {b"PK\x03\x04": grids.xlsx_grids, b"\xd0\xcf\x11\xe0": grids.xls_grids}.get(signature):
+        if workbook := {b"PK\x03\x04": xlsx_grids, b"\xd0\xcf\x11\xe0": xls_grids}.get(signature):
             found = workbook(path)
             found = [_named_grid(found, settings.sheet)] if settings.sheet else found
         else:
-            found = [grids.text_grid(path, settings.encoding)]
-        heads = [(grid, head) for grid in found if (head := next(grid.blocks(), None))]
+            found = [text_grid(path, settings.encoding, wanted)]
+        heads = [(grid, head) for grid in found if (head := next(grid.blocks(()), None))]
         tables = [(grid, find_layout(head, settings.header, wanted)) for grid, head in heads]
         if not tables:
             raise InputError("is empty. Export it again.")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hvacbench.config.data import FileSettings, matching_files, split_pattern
 from hvacbench.dataset.calendar import is_calendar_name
-from hvacbench.dataset.cells import NUMBER, TEXT, TIME
+from hvacbench.dataset.cells import NUMBER, TEXT, TIME, expects_points
 from hvacbench.dataset.columns import Cells, Role, read_cells
 from hvacbench.dataset.ledger import STAMP, UNIT, Ledger, listing
 from hvacbench.dataset.long_layout import POINT, VALUE, find_points
@@ -170,10 +170,13 @@ def _stackable(holdings: Mapping[int, set[str]], sheets: Sequence[Sheet]) -> lis
     return [sorted(numbers) for numbers in stacks.values()]
 
 
-def _note_reading(sheets: Sequence[Sheet], used: Collection[int], ledger: Ledger) -> None:
+def _note_reading(sheets: Sequence[Sheet], used: Collection[int], settings: FileSettings, ledger: Ledger) -> None:
     if unused := [sheet.name for at, sheet in enumerate(sheets) if at not in used]:
         ledger.note("unused_file", f"Not read, for having none of the config's columns: {listing(unused)}.")
-    for sheet in sheets:
+    for sheet in sheets[:3]:
+        if not sheet.grid.encoding.startswith("utf") and not settings.encoding:
+            message = f"{sheet.name} is not in UTF-8, and was read as {sheet.grid.encoding}."
+            ledger.note("encoding", f"{message} If any name or label looks garbled, set data.encoding.")
         if sheet.other_sheets:
             message = f'Only sheet "{sheet.grid.sheet}" of {sheet.name} was read, not {listing(sheet.other_sheets)}.'
             ledger.note("other_sheets", f"{message} data.sheet chooses another.")
@@ -199,7 +202,7 @@ def read_stacks(request: Request, settings: FileSettings, ledger: Ledger) -> lis
 
     holdings = {at: {*positions[at], *points[at]}.difference(request.keys) for at in range(len(sheets))}
     numbered = _stackable({at: names for at, names in holdings.items() if names}, sheets) or [list(holdings)]
-    _note_reading(sheets, {at for numbers in numbered for at in numbers}, ledger)
+    _note_reading(sheets, {at for numbers in numbered for at in numbers}, settings, ledger)
     calendar = next((f'the calendar input "{name}"' for name in absent if name not in sought), None)
     why = request.needs_time or calendar or ("joining the columns" if len(numbered) > 1 or any(points) else None)
 
@@ -207,8 +210,18 @@ def read_stacks(request: Request, settings: FileSettings, ledger: Ledger) -> lis
         wanted, long = positions[at] | time_positions(sheets[at], settings, sheets, why), longs[at]
         if long and points[at]:
             wanted |= {POINT: long.point, VALUE: long.value}
-        unit = unit_column(sheets[at], wanted.values())
-        return read_cells(sheets[at], wanted | ({} if unit is None else {UNIT: unit}), ledger)
+        sheet, unit = sheets[at], unit_column(sheets[at], wanted.values())
+        wanted |= {} if unit is None else {UNIT: unit}
+        texts = (
+            name
+            for name in wanted
+            if name not in positions[at] or name in request.keys or request.roles.get(name) == "category"
+        )
+        numeric = {place for place in wanted.values() if sheet.layout.kinds[place] == NUMBER} - {
+            wanted[name] for name in texts
+        }
+        is_plain = expects_points(settings.decimal or sheet.decimal_mark, sheet.grid.separator)
+        return read_cells(sheet, wanted, ledger, numeric if is_plain else ())
 
     stacks = []
     for numbers in numbered:

@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 
 from hvacbench.config.data import FileSettings
 from hvacbench.dataset import zones
-from hvacbench.dataset.cells import EMPTY, NO_DATA, cell_kind
+from hvacbench.dataset.cells import EMPTY, NO_DATA, cell_kind, distinct_cells
 from hvacbench.dataset.dates import PLACEHOLDER_YEAR, Parts, UnreadableStamp, clock_seconds, read_dates
 from hvacbench.dataset.names import tidy
+from hvacbench.dataset.swapped_dates import unswapped
 from hvacbench.dataset.table import Finding
 
 _HALF_DAY = r"[AaPp]\.? ?[Mm]\.?"
@@ -45,11 +46,6 @@ class Stamps:
     ends: bool = False
     """Whether days end at 24:00, which shows that stamps close their intervals."""
     findings: list[Finding] = field(default_factory=list)
-
-
-def _distinct(cells: pa.Array) -> tuple[np.ndarray, list[str]]:
-    encoded = cells.fill_null("").dictionary_encode()
-    return encoded.indices.to_numpy(), encoded.dictionary.to_pylist()
 
 
 def _text(cells: pa.ChunkedArray) -> pa.Array:
@@ -89,7 +85,7 @@ def _counted(text: pa.Array) -> tuple[np.ndarray, bool]:
 
 def _clocks(clock: pa.Array) -> np.ndarray:
     """Seconds since midnight, NaN where blank."""
-    codes, texts = _distinct(clock)
+    codes, texts = distinct_cells(clock)
     seconds = [clock_seconds(text) if text else np.nan for text in texts]
     if None in seconds:
         raise UnreadableStamp(int(np.argmax(codes == seconds.index(None))), "has no such time of day. Correct it.")
@@ -135,40 +131,6 @@ def _days(dates: Sequence[Parts | None], codes: np.ndarray, year: int | None, fi
     return np.where(months > 0, found.astype("datetime64[us]"), _NAT)
 
 
-def _reversals(wall: np.ndarray) -> int:
-    steps = np.diff(wall[~np.isnat(wall)].astype("datetime64[D]")).astype(int)
-    return int(min((steps < 0).sum(), (steps > 0).sum()))
-
-
-def _unswapped(wall: np.ndarray, is_text: np.ndarray, findings: list[Finding]) -> np.ndarray:
-    """Undo what Excel does to foreign dates: it converts those up to the 12th, swapped, and leaves the rest as text."""
-    is_real = ~is_text & ~np.isnat(wall)
-    if not is_text.any() or not is_real.any():
-        return wall
-    real = pd.DatetimeIndex(wall[is_real])
-    if real.day.max() > 12 or (real.day == real.month).all():
-        return wall
-    repaired = wall.copy()
-    months = ((real.year - 1970) * 12 + real.day - 1).to_numpy().astype("datetime64[M]")
-    repaired[is_real] = months + (real.month - 1).to_numpy().astype("timedelta64[D]") + (real - real.normalize())
-
-    def disorder(stamps: np.ndarray) -> tuple[int, np.timedelta64]:
-        return _reversals(stamps), np.nanmax(stamps) - np.nanmin(stamps)
-
-    if disorder(repaired) >= disorder(wall):
-        return wall
-    changed = is_real & (repaired != wall)
-    if _reversals(repaired) and _reversals(repaired) >= _reversals(wall):
-        cause = "is a real date among dates left as text, so Excel may have swapped its day and month."
-        raise UnreadableStamp(int(np.argmax(changed)), f"{cause} Use the export as it was before Excel opened it.")
-    message = (
-        f"Excel had swapped day and month in {changed.sum():,} dates, leaving those after the 12th as text. "
-        "They were swapped back, which puts the rows in order."
-    )
-    findings.append(Finding("swapped_dates", message, rows=int(changed.sum())))
-    return repaired
-
-
 def _zone_and_date(rest: str) -> tuple[str, str]:
     """Split what follows a clock time into its zone and any part of the date. The end of an interval is dropped."""
     rest = re.sub(r"^ ?(- |[–~]|to )\s*[\d/.: -]+( ?[AaPp][Mm])?|\[.*\]|\(.*\)|^ ?(Uhr|h)\b", "", tidy(rest)).strip()
@@ -182,7 +144,8 @@ def _with_offsets(wall: np.ndarray, codes: np.ndarray, written: list[str], zone:
     seconds = np.array([zones.offset_seconds(text, zone, year) for text in written], float)[codes]
     if (unknown := np.isnan(seconds) & known).any():
         cause = "has no zone that is known. Write every stamp with an offset such as +08:00, or none with a zone."
-        raise UnreadableStamp(int(np.argmax(unknown)), cause)
+        is_odd = unknown & np.array([bool(text) for text in written])[codes]
+        raise UnreadableStamp(int(np.argmax(is_odd if is_odd.any() else unknown)), cause)
     offsets = np.nan_to_num(seconds).astype(np.int64)
     utc = wall - offsets.astype("timedelta64[s]")
     if (zone := zone or zones.zone_with_offsets(utc[known], offsets[known], set(written))) is None:
@@ -211,56 +174,78 @@ def _date_and_clock(columns: Sequence[pa.ChunkedArray]) -> tuple[pa.Array, pa.Ar
     return date, texts[3] if len(texts) > 3 else None
 
 
+@dataclass(frozen=True)
+class _Written:
+    """What the cells say, before any zone is applied."""
+
+    wall: np.ndarray
+    zone_codes: np.ndarray
+    zones: list[str]
+    is_utc: bool
+    has_year: bool
+    ends: bool
+
+
+def _read_text(
+    columns: Sequence[pa.ChunkedArray], settings: FileSettings, files: np.ndarray, findings: list[Finding]
+) -> _Written:
+    text, clock_cells = _date_and_clock(columns)
+    counted, is_utc = _counted(text)
+    date, clock, rest = _split(pc.if_else(np.isnat(counted), text, ""))
+    seconds, rest = (_clocks(clock), rest) if clock_cells is None else _clock_column(clock_cells)
+    has_clock = not np.isnan(seconds).all()
+    rest_codes, rests = distinct_cells(rest)
+    written, late_dates = map(list, zip(*map(_zone_and_date, rests), strict=True))
+    if len({zone for zone in written if re.fullmatch(r"-\d\d?:\d\d", zone)}) > 6:  # 13:00-13:15 is an interval.
+        written = [""] * len(written)
+    if any(late_dates):
+        date = pc.binary_join_element_wise(date, pa.array(late_dates).take(rest_codes), " ")
+    codes, texts = distinct_cells(date)
+    texts = ["" if cell_kind(text) in (EMPTY, NO_DATA) else text.strip() for text in texts]
+    try:
+        dates, is_open = read_dates(texts, settings.date_order, has_clock)
+    except UnreadableStamp as error:
+        raise UnreadableStamp(int(np.argmax(codes == error.position)), error.cause) from None
+    days = np.where(np.isnat(counted), _days(dates, codes, settings.year, files), counted)
+    if np.isnat(days).all() and has_clock:
+        raise UnreadableStamp(0, "has no date. Name both columns, as in time: [Date, Time].")
+    if clock_cells is not None:
+        days = np.where(np.isnan(seconds), _NAT, days.astype("datetime64[D]"))
+    wall = days + np.round(np.nan_to_num(seconds) * 1e6).astype("timedelta64[us]")
+    wall = unswapped(wall, np.array(is_open)[codes] & ~np.isnat(wall), findings)
+    has_year = settings.year is not None or all(date is None or date[0] for date in dates)
+    ends = bool((seconds == 86400).any() and not (seconds == 0).any())
+    return _Written(wall, rest_codes, written, is_utc, has_year, ends)
+
+
 def read_stamps(
     columns: Sequence[pa.ChunkedArray], header: str, settings: FileSettings, files: np.ndarray, series: np.ndarray
 ) -> Stamps:
     """`files` and `series` give each row a code: for its file, and for the run of readings that it belongs to."""
     zone = zones.zone_named(settings.timezone) if settings.timezone else None
 
-    def placed(wall: np.ndarray, own: dt.tzinfo | None) -> pd.Series:
-        if (own := own or zone) is None:
-            return pd.Series(wall)
-        return zones.localised(wall, own, series).dt.tz_convert(zone or own)
+    def placed(wall: np.ndarray, own: dt.tzinfo | None = None) -> pd.Series:
+        own = own or zones.zone_in_header(header) or zone
+        return pd.Series(wall) if own is None else zones.localised(wall, own, series).dt.tz_convert(zone or own)
 
     if len(columns) == 1 and pa.types.is_timestamp(columns[0].type):
         time = columns[0].to_pandas().dt.as_unit("us")
-        return Stamps(time.dt.tz_convert(zone or time.dt.tz) if time.dt.tz else placed(time.to_numpy(), None))
+        return Stamps(time.dt.tz_convert(zone or time.dt.tz) if time.dt.tz else placed(time.to_numpy()))
     if len(columns) == 1 and (wall := _iso(columns[0])) is not None:
-        return Stamps(placed(wall, zones.zone_in_header(header)))
-
-    text, clock_cells = _date_and_clock(columns)
-    counted, is_utc = _counted(text)
-    date, clock, rest = _split(pc.if_else(np.isnat(counted), text, ""))
-    seconds, rest = (_clocks(clock), rest) if clock_cells is None else _clock_column(clock_cells)
-    rest_codes, rests = _distinct(rest)
-    written, late_dates = map(list, zip(*map(_zone_and_date, rests), strict=True))
-    if len({zone for zone in written if re.fullmatch(r"-\d\d?:\d\d", zone)}) > 6:  # 13:00-13:15 is an interval.
-        written = [""] * len(written)
-    if any(late_dates):
-        date = pc.binary_join_element_wise(date, pa.array(late_dates).take(rest_codes), " ")
-    codes, texts = _distinct(date)
-    texts = ["" if cell_kind(text) in (EMPTY, NO_DATA) else text.strip() for text in texts]
-    try:
-        dates, is_open = read_dates(texts, settings.date_order, has_clock=not np.isnan(seconds).all())
-    except UnreadableStamp as error:
-        raise UnreadableStamp(int(np.argmax(codes == error.position)), error.cause) from None
-    days = np.where(np.isnat(counted), _days(dates, codes, settings.year, files), counted)
-    if np.isnat(days).all() and not np.isnan(seconds).all():
-        raise UnreadableStamp(0, "has no date. Name both columns, as in time: [Date, Time].")
-    if clock_cells is not None:
-        days = np.where(np.isnan(seconds), _NAT, days.astype("datetime64[D]"))
-    wall = days + np.round(np.nan_to_num(seconds) * 1e6).astype("timedelta64[us]")
+        return Stamps(placed(wall))
 
     findings: list[Finding] = []
-    wall = _unswapped(wall, np.array(is_open)[codes] & ~np.isnat(wall), findings)
-    has_year = settings.year is not None or all(date is None or date[0] for date in dates)
-    if not has_year and (zone or any(written)):
+    read = _read_text(columns, settings, files, findings)
+    if not read.has_year and (zone or any(read.zones)):
         raise UnreadableStamp(0, "has no year, which daylight saving depends on. Set data.year.")
-    if any(written) and not np.isnat(wall).all():
-        time = _with_offsets(wall, rest_codes, written, zone)
+    if any(read.zones) and not np.isnat(read.wall).all():
+        time = _with_offsets(read.wall, read.zone_codes, read.zones, zone)
     else:
-        time = placed(wall, dt.UTC if is_utc else zones.zone_in_header(header))
-    if is_utc and zone is None:
+        time = placed(read.wall, dt.UTC if read.is_utc else None)
+    if not read.has_year:
+        message = f"The stamps have no year, so they are shown in {time.min().year}. data.year gives the real one."
+        findings.append(Finding("no_year", message))
+    if read.is_utc and zone is None:
         message = "The stamps are Unix time, read as UTC. Set data.timezone to get the site's hours and days."
         findings.append(Finding("utc_clock", message))
-    return Stamps(time, has_year, bool((seconds == 86400).any() and not (seconds == 0).any()), findings)
+    return Stamps(time, read.has_year, read.ends, findings)

@@ -1,8 +1,10 @@
 """A file's rows and their inputs, a chunk at a time, for scoring files of any length."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +13,13 @@ import pandas as pd
 from hvacbench.config.data import DataSettings
 from hvacbench.dataset.calendar import row_period
 from hvacbench.dataset.cells import as_labels
-from hvacbench.dataset.columns import Cells, Role, read_cells, read_column, read_time
+from hvacbench.dataset.columns import Cells, Role, read_column, read_time
 from hvacbench.dataset.grids import Block
 from hvacbench.dataset.ledger import STAMP, Ledger
 from hvacbench.dataset.recipe import Recipe, Stage, with_calendar
 from hvacbench.dataset.sheets import open_sheet
 from hvacbench.dataset.sources import FILE_NAMES, column_positions, comes_from_time, no_such_column, time_positions
 from hvacbench.dataset.stamps import Stamps
-from hvacbench.dataset.time_columns import find_time_columns
 from hvacbench.errors import InputError
 
 
@@ -51,21 +52,24 @@ class RowStream(Iterator[tuple[pd.DataFrame, pd.DataFrame]]):
         return next(self._chunks)
 
     @property
-    def time(self) -> pd.Series | None:
-        """Every row's moment, if the file has a time column."""
-        return self._stamps.time if self._names_time or find_time_columns(self._sheet.layout) else None
-
-    @property
-    def _names_time(self) -> bool:
-        found = [self._sheet.layout.position(name) for name in self._settings.time_columns]
-        return bool(found) and None not in found
+    def first_times(self) -> pd.Series | None:
+        """The first chunk's moments, if it has any, to tell the file's step by. An open date order is taken as dmy."""
+        for order in (self._settings.date_order, "dmy"):
+            with suppress(InputError):
+                settings = self._settings.model_copy(update={"date_order": order})
+                return self._read_stamps(islice(self._sheet.blocks(Counter()), 1), settings).time
+        return None
 
     @cached_property
     def _stamps(self) -> Stamps:
         """The whole time column at once, since one chunk may not show the order of day and month."""
-        settings = self._settings if self._names_time else self._settings.model_copy(update={"time": None})
-        why = f"working out {', '.join(self._from_time)}"
-        cells = read_cells(self._sheet, time_positions(self._sheet, settings, [self._sheet], why), Ledger())
+        return self._read_stamps(self._sheet.blocks(Counter()), self._settings)
+
+    def _read_stamps(self, blocks: Iterable[Block], settings: DataSettings) -> Stamps:
+        sheet = self._sheet
+        if any(sheet.layout.position(name) is None for name in settings.time_columns):
+            settings = settings.model_copy(update={"time": None})
+        cells = Cells.of(sheet, time_positions(sheet, settings, [sheet], "a calendar input"), blocks)
         return read_time([cells], list(cells.positions), settings, np.zeros(len(cells.lines), int))
 
     def _still_to_derive(self, stage: Stage, names: Mapping[str, str]) -> Stage:
@@ -78,15 +82,16 @@ class RowStream(Iterator[tuple[pd.DataFrame, pd.DataFrame]]):
         return stage.only(names, [n for n, at in held.items() if at not in positions(stage.sources({n: ""})).values()])
 
     def _columns(self, block: Block, index: pd.Index) -> pd.DataFrame:
-        settings, chosen = self._settings, Block([block.columns[at] for at in self._positions.values()], block.lines)
-        cells = Cells.of(self._sheet, self._positions, [chosen])
+        settings = self._settings
+        roles: dict[str, Role] = {name: "number" for name in settings.inputs if name not in self._before.expressions}
+        is_input = set(roles)
+        roles |= dict.fromkeys(settings.categorical, "category")
+        cells = Cells.of(self._sheet, self._positions, [block])
         columns = {name: self._sheet.name for name in self._needed if name in FILE_NAMES}
         for name in self._positions:
-            is_input = name in settings.inputs and name not in self._before.expressions
-            role: Role = "category" if name in settings.categorical else "number" if is_input else "either"
-            values, unit = read_column([cells], name, role, self._needed[name], settings, Ledger())
+            values, unit = read_column([cells], name, roles.get(name, "either"), self._needed[name], settings, Ledger())
             columns[name] = values.array
-            if unit and is_input:
+            if unit and name in is_input:
                 self.units.setdefault(name, unit)
         return pd.DataFrame(columns, index, copy=False)
 

@@ -44,13 +44,13 @@ class InputCoding:
 
     def features(self, table: pd.DataFrame) -> pd.DataFrame:
         """The float64 columns that models see. An unknown level is 0 in every column of its category."""
-        columns = {}
+        columns: dict[str, pd.Series] = {}
         for name in self.inputs:
             if name in self.levels:
                 columns |= {f"{name}={level}": table[name] == level for level in self.levels[name]}
             else:
                 columns[name] = table[name]
-        return pd.DataFrame(columns, dtype=float)
+        return pd.DataFrame({name: column.astype(float) for name, column in columns.items()}, copy=False)
 
 
 @dataclass(frozen=True)

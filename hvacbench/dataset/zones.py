@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 HOUR = np.timedelta64(1, "h")
-_REGIONS = {
+_REGIONS: dict[str, dict[str, float]] = {
     "UTC": {"UTC": 0, "Z": 0},
     "America/New_York": {"EST": -5, "EDT": -4},
     "America/Chicago": {"CST": -6, "CDT": -5},

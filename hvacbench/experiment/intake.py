@@ -77,6 +77,8 @@ def _yaml(value: Any) -> str:
         return "{" + ", ".join(f"{_yaml(key)}: {_yaml(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(_yaml, value))}]"
+    if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
+        return f"'{value}'"
     is_plain = isinstance(value, str) and re.fullmatch(r"(\.\./|/)*[^\W\d][\w./-]*", value)
     return value if is_plain and value.lower() not in _YAML_WORDS else _printable(json.dumps(value, ensure_ascii=False))
 
@@ -94,7 +96,8 @@ def _lines(name: str, draft: DataDraft, dataset: Dataset, validation: Mapping[st
     yield "  inputs:" + _comment("Calendar inputs may be added: hour, weekday, month." * (dataset.time is not None))
     for column in dataset.coding.inputs:
         levels = dataset.coding.levels.get(column)
-        yield f"    - {_yaml(column)}{_comment(f'{len(levels)} categories' if levels else dataset.units.get(column, ''))}"
+        remark = f"{len(levels)} categories" if levels else dataset.units.get(column, "")
+        yield f"    - {_yaml(column)}{_comment(remark)}"
     if draft.left_out:
         yield _comment("Left out:")
         yield from (_comment(f"{column}: {why}.") for column, why in draft.left_out.items())
