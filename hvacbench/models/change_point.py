@@ -17,8 +17,8 @@ from hvacbench.models.weekly_curves import (
     hinges,
 )
 
-FIRST_GRID, FINER_GRID, REFINEMENTS = 25, 13, 3
-EDGE_SHARE = 0.05  # At least this share of the distinct temperatures lies beyond a change point.
+FIRST_GRID, FINER_GRID, GRIDS = 25, 9, 5
+EDGE_SHARE = 0.05  # At least this share of the rows, and two temperatures, lie beyond a change point.
 
 # With (z)+ = max(z, 0) and (z)- = z - (z)+, each slope as weights on T, (T - c1)+ and (T - c2)+.
 SHAPES = {
@@ -59,13 +59,23 @@ class _Search:
         """The least sum of squares that the form reaches on the grid, and its change points."""
         shape, count = SHAPES[form], len(self.grid)
         points = {1: np.empty((1, 0), int), 2: np.arange(count)[:, None]}.get(len(shape))
-        points = np.transpose(np.triu_indices(count, 1)) if points is None else points
+        points = np.transpose(np.triu_indices(count)) if points is None else points
         used = np.column_stack([np.zeros(len(points), int), points + 1])
         normal = shape.T @ self.gram[used[:, :, None], used[:, None, :]] @ shape
         right = self.gram[used, -1] @ shape
         slopes = np.linalg.solve(normal + self.negligible * np.eye(shape.shape[1]), right[..., None])[..., 0]
         squares = self.gram[-1, -1] - np.sum(slopes * right, axis=1)
         return float(squares.min()), self.grid[points[squares.argmin()]]
+
+
+def _limits(rows: Rows, temperature: int) -> tuple[float, float]:
+    """Where a change point may lie."""
+    values = rows.x[:, temperature]
+    distinct = np.unique(values)
+    edge = min(2, (len(distinct) - 1) // 2)
+    tails = np.quantile(values, [EDGE_SHARE, 1 - EDGE_SHARE], weights=rows.weights, method="inverted_cdf")
+    low, high = np.clip(tails, distinct[edge], distinct[-1 - edge])
+    return low, high
 
 
 def _score(squares: float, rows: float, parameters: int) -> float:
@@ -85,23 +95,17 @@ class ChangePoint(TemperatureBaseline):
     form: Annotated[Literal["auto", "2P", "3P", "3PC", "3PH", "4P", "5P"], BeforeValidator(_upper_case)] = "auto"
 
     def _curves(self, rows: Rows, temperature: int, linear: BoolArray) -> Fit:
-        distinct = np.unique(rows.x[:, temperature])
-        edge = min(max(int(EDGE_SHARE * len(distinct)), 2), (len(distinct) - 1) // 2)
-        low, high = distinct[edge], distinct[-1 - edge]
-        search = _Search.over(np.linspace(low, high, FIRST_GRID), rows, temperature, linear)
-        form = self._chosen_form(search, rows, int(linear.sum()))
-        knots, step = search.best(form)[1], (high - low) / (FIRST_GRID - 1)
-        for _ in range(REFINEMENTS if len(knots) else 0):
-            grid = np.sort(np.clip(knots[:, None] + np.linspace(-step, step, FINER_GRID), low, high), axis=None)
-            knots, step = _Search.over(grid, rows, temperature, linear).best(form)[1], 2 * step / (FINER_GRID - 1)
+        forms = [form for form in SHAPES if self.form == "auto" or form.startswith(self.form)]
+        low, high = _limits(rows, temperature)
+        grid, step = np.linspace(low, high, FIRST_GRID, retstep=True)
+        for _ in range(GRIDS):
+            search = _Search.over(grid, rows, temperature, linear)
+            found = {form: search.best(form) for form in forms}
+            offsets, step = np.linspace(-step, step, FINER_GRID, retstep=True)
+            grid = np.unique(np.clip([knot + offsets for _, knots in found.values() for knot in knots], low, high))
+        count, fixed = rows.weights.sum(), int(linear.sum()) + len(np.unique(rows.hours))
+        exact = max(1e-8 * count * np.ptp(rows.y) ** 2, np.finfo(float).tiny)  # Closer fits than this are all alike.
+        form = min(forms, key=lambda f: _score(max(found[f][0], exact), count, fixed + sum(SHAPES[f].shape) - 1))
+        knots = found[form][1]
         curve, rank = fit_curve(rows, temperature, knots, linear, SHAPES[form])
         return Fit(form, (curve,), np.zeros(WEEK_HOURS, np.int64), rank + len(knots))
-
-    def _chosen_form(self, search: _Search, rows: Rows, others: int) -> str:
-        count, fixed = rows.weights.sum(), others + np.count_nonzero(np.bincount(rows.hours))
-        exact = max(1e-9 * count * np.ptp(rows.y) ** 2, np.finfo(float).tiny)  # Closer fits than this are all alike.
-
-        def score(form: str) -> float:
-            return _score(max(search.best(form)[0], exact), count, fixed + sum(SHAPES[form].shape) - 1)
-
-        return min((form for form in SHAPES if self.form == "auto" or form.startswith(self.form)), key=score)

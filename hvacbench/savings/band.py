@@ -51,7 +51,7 @@ def running_half_widths(
     blocks = _blocks(before, BLOCKS)
     if blocks.shape[0] < 4:
         raise InputError("savings.baseline: it has data on fewer than four days. Lengthen it, best to a year.")
-    old, new = baseline.tangents(before.inputs), baseline.tangents(after.inputs)
+    old, new = baseline.tangents(before.inputs, baseline.fitted), baseline.tangents(after.inputs, predicted)
     _standardised(old, new, before.sizes)
     origin = min(before.starts[0], after.starts[0]).normalize()
     days = (max(before.ends.max(), after.ends.max()) - origin) // DAY + 2

@@ -30,17 +30,17 @@ class Baseline:
     fitted: FloatArray
     parameters: int
 
-    def tangents(self, inputs: pd.DataFrame) -> FloatArray:
+    def tangents(self, inputs: pd.DataFrame, predicted: FloatArray) -> FloatArray:
         """How the predictions move with each parameter, up to a constant: the columns of the model's design matrix.
 
-        For a flexible model, its own prediction and its inputs stand in for them.
+        For a flexible model, its prediction for rows that it has not seen and its inputs stand in for them.
         """
         predictor, x = self.model.predictor_, inputs.to_numpy(float)
         if isinstance(predictor, Plane):
-            return x
+            return x.copy()
         undated = calendar_weights(list(inputs)) == 0
         if not isinstance(predictor, WeeklyCurves):
-            return np.column_stack([self.model.predict(inputs), x[:, undated]])
+            return np.column_stack([predicted, x[:, undated]])
         undated[predictor.temperature] = False
         temperature, regimes = x[:, predictor.temperature], predictor.regimes[week_hours(x, predictor.calendar)]
         columns = []

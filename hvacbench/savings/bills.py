@@ -50,7 +50,7 @@ def from_column(stamps: pd.DatetimeIndex, column: pd.Series, ends: bool | None) 
     if ends is None:
         ends = bool(np.sum(_steps(stamps) == days[1:]) > np.sum(_steps(stamps) == days[:-1]))
     side = "closes" if ends else "opens"
-    return Lengths(days, ends, f'Each bill lasts as long as "{column.name}" says, and its date {side} it.')
+    return Lengths(days, ends, f"Each lasts as long as the table's column of days says, and its date {side} it.")
 
 
 def from_stamps(stamps: pd.DatetimeIndex, ends: bool | None) -> Lengths:

@@ -21,6 +21,7 @@ from hvacbench.savings.meter import DAY, Meter
 from hvacbench.savings.reading import read_meter
 
 DEFAULT_MODELS = {"hourly": "towt", "daily": "towt", "billing": "change-point"}
+WIDE_BAND, NOTABLE_DRIFT = 3, 0.03
 CHECKED_INPUTS = 10
 SHIFT_BANDS = 2
 """An input has shifted between the periods if it moved by this many half-widths of its own band."""
@@ -129,6 +130,19 @@ def _shifted_inputs(found: Assessment) -> Iterator[str]:
             )
 
 
+def _drift(found: Assessment) -> Iterator[str]:
+    """Why the headline band is far wider than the guideline's, where it is because the baseline wanders."""
+    energy, fitted = found.before.energy, found.baseline.fitted * found.before.sizes
+    if found.parts[0] > WIDE_BAND * found.guideline_half_width and not found.support.reasons and energy.sum() > 0:
+        errors = [part.mean() / energy.mean() for part in np.array_split(energy - fitted, 4)]
+        if np.ptp(errors) > NOTABLE_DRIFT:
+            yield (
+                f"The band is wide because the baseline drifts: in its four quarters, use was "
+                f"{', '.join(f'{error:+.1%}' for error in errors)} from the model. "
+                "An input that explains this, or data.exclude for a one-off event, would narrow it."
+            )
+
+
 def _warnings(found: Assessment, periods: dict[str, Period]) -> Iterator[str]:
     if found.support.unseen.any() and not found.support.reasons:
         yield f"{found.support.extrapolation}. The band is widened by all that was avoided then."
@@ -140,6 +154,7 @@ def _warnings(found: Assessment, periods: dict[str, Period]) -> Iterator[str]:
             )
     if found.after.starts[0] < found.before.starts[0]:
         yield "The reporting period comes before the baseline, so a retrofit between them shows as an increase."
+    yield from _drift(found)
     yield from _shifted_inputs(found)
 
 

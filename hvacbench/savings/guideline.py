@@ -1,6 +1,6 @@
 """ASHRAE Guideline 14's statistics of a baseline, its limits, and its formula for the uncertainty of savings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import stdtrit
@@ -56,7 +56,7 @@ class Formula:
 
 @dataclass(frozen=True)
 class FitStatistics:
-    """Of use per row, or per day for bills. All but `r2` and `r` are in percent; a positive bias is under-prediction."""
+    """Of use per row, or per day for bills. All but `r2` and `r` are in percent; positive bias is under-prediction."""
 
     r2: float
     cvrmse: float
@@ -102,11 +102,11 @@ def refitted_k(reporting: Meter) -> float:
 
 def checks(fit: FitStatistics, formula: Formula, baseline: Meter, reporting: Meter) -> list[Check]:
     """The limits of the whole-building path. The longer the reporting period, the looser the one on CV(RMSE)."""
-    months, before = round(months_of(reporting)), months_of(baseline)
+    months, before = round(months_of(reporting)), round(months_of(baseline))
     cv_limit = 20 if months < 12 else 25 if months <= 60 else 30
-    uncertainty = 100 * Formula(**vars(formula) | {"confidence": UNCERTAINTY_CONFIDENCE}).uncertainty
+    uncertainty = 100 * replace(formula, confidence=UNCERTAINTY_CONFIDENCE).uncertainty
     return [
-        Check("Baseline data (months)", before, "12 or more", round(before) >= 12),
+        Check("Baseline data (months)", before, "12 or more", before >= 12),
         Check("CV(RMSE) (%)", fit.cvrmse, f"at most {cv_limit}", bool(fit.cvrmse <= cv_limit)),
         Check("Net determination bias (%)", fit.net_bias, f"within ±{BIAS_LIMIT}", abs(fit.net_bias) <= BIAS_LIMIT),
         Check(

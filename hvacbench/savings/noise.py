@@ -16,10 +16,10 @@ from hvacbench.arrays import FloatArray
 
 QUICK_DAYS = {0.01: 3.0, 1.0: 1.0, 2.0: 1.0, 4.0: 1.0, 8.0: 1.0, 16.0: 0.7, 32.0: 0.4}
 """The time in which the quick process forgets, with its prior weight."""
-SLOW_DAYS = 1000.0
-SLOW_SIZES = (10.0, 30.0, 100.0, 300.0)
+SLOW_DAYS = 365.0
+SLOW_SIZES = (3.0, 10.0, 30.0)
 """The slow process's variance, in units of the quick one's variance over a month."""
-DRIFT_PRIOR = 0.07
+DRIFT_PRIOR = 0.08
 """More would cover real buildings better, and a building without drift over 95% of the time."""
 MONTH = 30
 

@@ -27,6 +27,7 @@ _INTEGRALS = {
     **{"ton": ("ton-h", 1), "RT": ("ton-h", 1), "MBH": ("kBtu", 1), "hp": ("hp-h", 1)},
     **{"gpm": ("gal", 60), "cfm": ("ft³", 60), "L/min": ("L", 60)},
 }
+BILL_STEP = 1.5 * beats.DAY
 ODD_SHARE = 0.02
 """More than this share of repeated stamps, or of rows at another step, means that the rows are not one even series."""
 
@@ -89,14 +90,16 @@ def _chosen_rows(time: pd.Series, settings: SavingsSettings) -> BoolArray:
 def _even_step(time: pd.Series) -> int:
     """The step in microseconds. Rows of several meters, or at several steps, cannot be summed as they are."""
     times = instants(time)
-    beat, repeated = beats.cadence(times), np.diff(times) == 0
-    if repeated.mean() > ODD_SHARE * (beat.step < 1.5 * beats.DAY):
+    beat, steps = beats.cadence(times), np.diff(times)
+    repeated = steps == 0
+    if repeated.mean() > ODD_SHARE * (beat.step < BILL_STEP):
         raise InputError(
             f"data: {time.iloc[repeated.argmax()]:%Y-%m-%d %H:%M} has more than one row, and savings are of one meter. "
             "Choose a meter with data.keep, or remove the repeats."
         )
-    uneven = beat.on_change or np.mean(np.abs(beats.spans(times, beat) / beat.step - 1) > 0.1) > ODD_SHARE
-    if uneven and beat.step < 1.5 * beats.DAY:
+    is_no_gap = (steps < beat.step) | ((steps == np.roll(steps, 1)) & (steps == np.roll(steps, -1)))
+    is_odd = is_no_gap & (np.abs(steps / beat.step - 1) > 0.1)
+    if beat.step < BILL_STEP and (beat.on_change or steps[is_odd].sum() > ODD_SHARE * beat.step * len(steps)):
         raise InputError("data: the rows do not all last equally long. Set data.resample, as 1h or 1D.")
     return beat.step
 
@@ -150,7 +153,7 @@ def read_meter(data: DataSettings, settings: SavingsSettings) -> Reading:
     dataset = _in_time_order(_loaded(data, [settings.days] if settings.days else []))
     assert dataset.time is not None
     step = _even_step(dataset.time[_chosen_rows(dataset.time, settings)])
-    if step >= 1.5 * beats.DAY:
+    if step >= BILL_STEP:
         dataset, lengths = _with_bill_lengths(dataset, data, settings.days)
         meter, notes = _billed(dataset, lengths, settings.days)
     elif settings.days:

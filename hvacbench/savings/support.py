@@ -46,7 +46,7 @@ class Support:
 def _days_of_year(meter: Meter) -> FloatArray:
     """How many days of data fall on each day of the year."""
     rows, days, shares = meter.by_day(pd.Timestamp("2000-01-01"))
-    return np.bincount((days % 365.25).astype(int) % YEAR_DAYS, meter.days[rows] * shares, YEAR_DAYS)
+    return np.bincount((days % 365.25).astype(int) % YEAR_DAYS, meter.days[rows] * shares, YEAR_DAYS).astype(float)
 
 
 def _outside(before: FloatArray, after: FloatArray) -> BoolArray:
@@ -58,6 +58,6 @@ def _outside(before: FloatArray, after: FloatArray) -> BoolArray:
 def support_for(before: Meter, after: Meter) -> Support:
     seen = maximum_filter1d(_days_of_year(before) > 0, 2 * SEASON_DAYS + 1, mode="wrap")
     outside = _outside(before.inputs.to_numpy(float), after.inputs.to_numpy(float))
-    time, unseen = after.days / after.days.sum(), outside.any(axis=1)
+    time, unseen = after.days / after.days.sum(), outside.sum(axis=1) > 0
     shares = {name: float(share) for name, share in zip(after.inputs, time @ outside, strict=True) if share}
     return Support(float(np.average(~seen, weights=_days_of_year(after))), shares, unseen, float(time @ unseen))

@@ -7,7 +7,7 @@ import pytest
 
 def test_the_committed_tables_are_what_the_simulators_give(root, tmp_path):
     runpy.run_path(str(root / "data" / "generate.py"))["write_tables"](tmp_path)
-    for name in ["chiller.csv", "building.csv", "planned-building.csv"]:
+    for name in ["chiller.csv", "building.csv", "planned-building.csv", "retrofit.csv"]:
         committed = pd.read_csv(root / "data" / name)
         pd.testing.assert_frame_equal(committed, pd.read_csv(tmp_path / name), rtol=0, atol=0.011)
         assert set(committed["source"]) == {"simulated"}

@@ -12,7 +12,7 @@ from hvacbench.report.figures.savings import draw_cumulative
 from hvacbench.report.plotting import with_unit
 
 if TYPE_CHECKING:
-    from hvacbench.savings import Savings
+    from hvacbench.savings.estimate import Period, Savings
 
 BAND_POINTS, LINE_POINTS = 26, 1500
 AMOUNTS = ["predicted", "measured", "avoided"]
@@ -55,25 +55,26 @@ def _cumulative_figure(savings: "Savings") -> Figure:
     return Figure("cumulative", caption, partial(draw_cumulative, running, band, with_unit("Avoided", savings.unit)))
 
 
+def _period_row(name: str, period: "Period", predicted: float) -> tuple[object, ...]:
+    dates = (f"{moment:%Y-%m-%d}" for moment in (period.start, period.end - pd.Timedelta(seconds=1)))
+    return name, *dates, period.intervals, period.missing, predicted, period.measured
+
+
 def _periods_table(savings: "Savings") -> Table:
     found = savings.assessment
-    predicted = found.baseline.fitted @ found.before.sizes, found.predicted.sum()
     rows = [
-        (name, f"{period.start:%Y-%m-%d}", f"{period.end - pd.Timedelta(seconds=1):%Y-%m-%d}", period.intervals)
-        + (period.missing, total, period.measured)
-        for name, period, total in zip(
-            ("Baseline", "Reporting"), (savings.baseline, savings.reporting), predicted, strict=True
-        )
+        _period_row("Baseline", savings.baseline, float(found.baseline.fitted @ found.before.sizes)),
+        _period_row("Reporting", savings.reporting, found.predicted.sum()),
     ]
     totals = [with_unit(name, savings.unit) for name in ("Predicted", "Measured")]
     frame = pd.DataFrame(rows, columns=["Period", "From", "To", "Intervals", "Missing", *totals])
-    note = "Predicted and measured use are summed over the same intervals."
+    note = " ".join(["Predicted and measured use are summed over the same intervals.", *savings.notes])
     return Table("periods", "The two periods", frame, note, in_terminal=True)
 
 
 def finding_section(savings: "Savings") -> Section:
     blocks: list[Block] = [Text(_headline(savings), "lead")]
-    blocks += [Text(text, "warning") for text in (*savings.warnings, *savings.notes)]
+    blocks += [Text(text, "warning") for text in savings.warnings]
     return Section("Savings", [*blocks, _periods_table(savings), _cumulative_figure(savings), Text(ATTRIBUTION)])
 
 

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from hvacbench import __version__
 from hvacbench.models.linear import Plane
 from hvacbench.models.weekly_curves import WeeklyCurves, temperature_candidates
-from hvacbench.report.cells import SIGNIFICANT, listed, number
+from hvacbench.report.cells import listed, number
 from hvacbench.report.document import Block, Figure, Section, Table, Text
 from hvacbench.report.figures.savings import draw_history, draw_signature
 from hvacbench.report.plotting import with_unit
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
     from hvacbench.savings.meter import Meter
 
 _MODELLED = {"hourly": "use in each interval", "daily": "daily use", "billing": "use per day"}
-OUT_OF_FOLD = " This model has no count of parameters, so the statistics below are of stretches held out from its fit, with p = 0."
+OUT_OF_FOLD = " It has no count of parameters, so its statistics are of stretches held out from its fit, with p = 0."
 BANDS = (
     "The headline band comes from how long the baseline's errors persist, and includes the error of the fitted model. "
     "Guideline 14's formula allows only for correlation between neighbouring rows, and is usually too narrow."
@@ -41,6 +42,7 @@ def _description(savings: "Savings") -> str:
     text = f"The baseline is {savings.model}, which predicts {_MODELLED[found.before.cadence]} from {names}."
     if isinstance(predictor, WeeklyCurves):
         text += f' Its form is {predictor.form}, with "{_temperature(savings)}" as the temperature.'
+    text += f" It was fitted to {savings.dataset.source} by hvacbench {__version__}."
     return text + ("" if found.baseline.parameters else OUT_OF_FOLD)
 
 
@@ -75,7 +77,7 @@ def _figures(savings: "Savings") -> list[Block]:
     found, temperature = savings.assessment, _temperature(savings)
     periods = (found.before, found.baseline.fitted * found.before.sizes), (found.after, found.predicted)
     days = 7 if savings.baseline.days + savings.reporting.days > 140 and found.before.cadence != "billing" else 1
-    history, daily = ([_per_day(*period, temperature, length) for period in periods] for length in (days, 1))
+    history, daily = ([_per_day(meter, fit, temperature, length) for meter, fit in periods] for length in (days, 1))
     up, across = with_unit("Use per day", savings.unit), with_unit(temperature, savings.dataset.units.get(temperature))
     return [
         Figure(
@@ -95,7 +97,7 @@ def baseline_section(savings: "Savings") -> Section:
     rows += [("NMBE (%)", round(fit.nmbe, 8), "", ""), ("R²", fit.r2, "", "")]
     frame = pd.DataFrame(rows, columns=["Statistic", "Value", "Limit", "Met"])
     note = "CV(RMSE) and NMBE divide by n - p. A positive bias means that the model predicts too little."
-    checks = Table("checks", "Guideline 14's checks", frame, note, {"Value": SIGNIFICANT}, in_terminal=True)
+    checks = Table("checks", "Guideline 14's checks", frame, note, {"Value": "z.4g"}, in_terminal=True)
     return Section("The baseline", [Text(_description(savings)), checks, *_terms(savings), *_figures(savings)])
 
 
