@@ -1,4 +1,4 @@
-"""Prediction intervals from errors on rows that a model had not seen: normalised conformal prediction."""
+"""Prediction intervals from errors on rows that a model had not seen: conformal prediction."""
 
 import math
 from dataclasses import dataclass, replace
@@ -18,19 +18,14 @@ MOST_BANDS, BAND_ROWS = 5, 100
 
 @dataclass(frozen=True, eq=False)
 class Errors:
-    """Unseen rows: what was measured, what was predicted, and how far each was from the rows that had been learned."""
+    """Unseen rows: what was measured, and what was predicted."""
 
     observed: FloatArray
     predicted: FloatArray
-    distance: FloatArray
 
     @property
     def sizes(self) -> FloatArray:
         return np.abs(self.observed - self.predicted)
-
-
-def _widening(distance: FloatArray) -> FloatArray:
-    return np.maximum(distance / NEAR, 1)
 
 
 def conformal_quantile(scores: FloatArray) -> float:
@@ -49,7 +44,7 @@ class Intervals:
     @classmethod
     def of(cls, errors: Errors) -> Self | None:
         """None if there are too few errors to promise anything."""
-        scores = errors.sizes / _widening(errors.distance)
+        scores = errors.sizes
         if len(scores) < FEWEST_ERRORS:
             return None
         order = np.argsort(errors.predicted, kind="stable")
@@ -60,16 +55,12 @@ class Intervals:
         shape = np.sqrt(np.maximum(sizes, scores.mean() / 10 or 1))
         return cls(levels, shape * conformal_quantile(scores / np.interp(errors.predicted, levels, shape)))
 
-    def half_width(self, predicted: FloatArray, distance: FloatArray) -> FloatArray:
-        return np.interp(predicted, self.levels, self.half_widths) * _widening(distance)
-
-    def coverage(self, errors: Errors) -> float:
-        """The share of these rows that lie within their intervals."""
-        return float(np.mean(errors.sizes <= self.half_width(errors.predicted, errors.distance)))
+    def half_width(self, predicted: FloatArray, distance: FloatArray | float = 0) -> FloatArray:
+        return np.interp(predicted, self.levels, self.half_widths) * np.maximum(distance / NEAR, 1)
 
     def covering(self, errors: Errors) -> Self:
         """These intervals, widened if they cover under PERCENT of these rows."""
-        widths = self.half_width(errors.predicted, errors.distance)
+        widths = self.half_width(errors.predicted)
         if not widths.all():
             return replace(self, half_widths=np.full_like(self.levels, np.quantile(errors.sizes, PERCENT / 100)))
         return replace(self, half_widths=self.half_widths * max(np.quantile(errors.sizes / widths, PERCENT / 100), 1))

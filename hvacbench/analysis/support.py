@@ -20,11 +20,12 @@ _BLOCK_ROWS, _FIRST_LOOKS = 128, (31, 5)
 
 def _nearest(points: FloatArray, others: FloatArray, barred: BoolArray | None = None) -> FloatArray:
     """Each point's distance to the nearest of `others`, leaving out the pairs that are `barred`."""
-    sizes, least = np.square(others).sum(axis=1, keepdims=True), np.empty(len(points))
+    # |p - o|^2 = |p|^2 + (|o|^2 - 2 o.p), and one matrix product gives every bracket.
+    terms = np.column_stack([-2 * others, np.square(others).sum(axis=1)])
+    padded, least = np.column_stack([points, np.ones(len(points))]), np.empty(len(points))
     step = _BLOCK_ROWS * max(LANDMARKS // len(others), 1)
     for block in (slice(first, first + step) for first in range(0, len(points), step)):
-        squares = -2 * others @ points[block].T
-        squares += sizes
+        squares = terms @ padded[block].T
         if barred is not None:
             squares[barred[:, block]] = np.inf
         least[block] = squares.min(axis=0)

@@ -8,11 +8,10 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from hvacbench import __version__
-from hvacbench.analysis.intervals import FEWEST_ERRORS, NEAR, Errors, Intervals
+from hvacbench.analysis.intervals import FEWEST_ERRORS, Errors, Intervals
 from hvacbench.analysis.metrics import METRICS
 from hvacbench.analysis.support import Support
 from hvacbench.config import Config, ConfigSource, load_config
@@ -48,17 +47,12 @@ def _require_plain_settings(choices: Sequence[ModelChoice]) -> None:
             ) from None
 
 
-def _out_of_fold_errors(results: Results, plan: Plan) -> Errors:
-    """Each tested row once, with its distance from the rows that its fold's model learned from."""
-    verdict, table, x = results.verdict, results.predictions, plan.dataset.features.to_numpy()
+def _out_of_fold_errors(results: Results) -> Errors:
+    """Each tested row counts once, since a repeat on the same row is no new evidence."""
+    verdict, table = results.verdict, results.predictions
     tested = table[(table["model"] == verdict.model) & (table["protocol"] == verdict.protocol)].drop_duplicates("row")
     tested = tested.sample(min(len(tested), KEPT_ERRORS), random_state=0).sort_values("row")
-    rows, distance = tested["row"].to_numpy(), np.empty(len(tested))
-    for split in plan.schemes[verdict.protocol].splits:
-        own = ((tested["repeat"] == split.repeat) & (tested["fold"] == split.fold)).to_numpy()
-        if own.any():
-            distance[own] = Support.of(x[split.train]).distance(x[rows[own]], NEAR)
-    return Errors(tested["observed"].to_numpy(), tested["predicted"].to_numpy(), distance)
+    return Errors(tested["observed"].to_numpy(), tested["predicted"].to_numpy())
 
 
 def _scores(scores: pd.DataFrame, label: str) -> dict[str, dict[str, float | None]]:
@@ -121,7 +115,7 @@ def fit(
     x, rows = plan.dataset.features, TrainingRows.of(plan.dataset, plan.dataset.coding)
     regressor = fitted(choice, config.validation.seed, x, rows.target)
     with one_thread():
-        support, errors = Support.of(x.to_numpy()), _out_of_fold_errors(results, plan)
+        support, errors = Support.of(x.to_numpy()), _out_of_fold_errors(results)
     intervals, notes = Intervals.of(errors), list(regressor.notes_)
     if intervals is None:
         notes.append(f"Intervals need {FEWEST_ERRORS} tested rows, so `lower` and `upper` will be empty. Test more.")

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hvacbench.analysis.intervals import NEAR, Errors, Intervals
+from hvacbench.analysis.intervals import Errors, Intervals
 from hvacbench.analysis.metrics import rmse
 from hvacbench.analysis.support import Support
 from hvacbench.dataset.table import Dataset, InputCoding
@@ -79,7 +79,7 @@ def _current(model: SavedModel, predictor: Any, new: TrainingRows, coding: Input
     x = rows.features(coding).to_numpy()
     pairs = zip(vars(model.errors).values(), vars(trial).values(), strict=True)
     errors = Errors(*(np.concatenate(pair)[-KEPT_ERRORS:] for pair in pairs))
-    learned = Errors(new.target, predictor.predict(x[len(model.rows) :]), np.zeros(len(new)))
+    learned = Errors(new.target, predictor.predict(x[len(model.rows) :]))
     intervals = Intervals.of(errors)
     intervals = intervals and intervals.covering(trial).covering(learned)
     return SavedModel(model.card, predictor, Support.of(x), intervals, errors, rows)
@@ -110,10 +110,9 @@ def update_from(model: SavedModel, dataset: Dataset) -> Update:
     if not trial.rmse_after < trial.rmse_before:
         return replace(outcome, trial=trial)
 
-    known = model.rows + earlier
+    predictor = _learned(model, candidate, model.rows + earlier, later, coding)
     with one_thread():
-        latest = Errors(later.target, after, Support.of(known.features(coding).to_numpy()).distance(x, NEAR))
-        current = _current(model, _learned(model, candidate, known, later, coding), new, coding, latest)
+        current = _current(model, predictor, new, coding, Errors(later.target, after))
     card, source = model.card, PurePath(dataset.source).name
     revision = Revision(source=source, rows=len(new), rmse_before=trial.rmse_before, rmse_after=trial.rmse_after)
     data = card.data.model_copy(update={"simulated": card.data.simulated or dataset.settings.simulated})

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from hvacbench.analysis.intervals import NEAR
 from hvacbench.analysis.metrics import METRICS
 from hvacbench.report.cells import SHORT_ROWS, SIGNIFICANT, listed, number
 from hvacbench.report.data_account import account_section
@@ -57,7 +56,7 @@ def model_document(model: "SavedModel", recommended: bool) -> Document:
     lead = f"Fitted {card.model.label} on all {_rows(len(model.rows))}. "
     lead += f"It had the lowest RMSE on {tested}." if recommended else f"It was validated on {tested}."
     if model.intervals:
-        half = float(np.median(model.intervals.half_width(model.errors.predicted, np.array(NEAR))))
+        half = float(np.median(model.intervals.half_width(model.errors.predicted)))
         lead += f" Near the training rows, a typical 90% interval is ± {_amount(half, model)}."
     blocks: list[Block] = [Text(lead, "lead"), _scores(model), _ranges(model)]
     blocks += [Text(note, "warning") for note in card.notes]
@@ -93,13 +92,12 @@ def _drift_blocks(drift: "Drift", model: "SavedModel") -> list[Block]:
         f"{_amount(drift.rmse, model)}, against an expected {_amount(drift.expected_rmse, model)}."
     )
     if np.isfinite(drift.nmbe):
-        words += (
-            f" Measured values are {abs(drift.nmbe):.1f}% {'above' if drift.nmbe > 0 else 'below'} its predictions."
-        )
+        words += f" It predicts {abs(drift.nmbe):.1f}% too {'little' if drift.nmbe > 0 else 'much'} (NMBE)."
     if np.isfinite(drift.coverage):
         words += f" Its 90% intervals cover {drift.coverage:.0%} of the rows."
     words += f" {drift.extrapolated:.0%} of the rows are extrapolated."
-    frame = drift.inputs.assign(beyond=100 * drift.inputs["beyond"])
+    frame = drift.inputs.assign(beyond=100 * drift.inputs["beyond"]).astype(object)
+    frame.loc[frame["new_mean"].isna(), ["trained_mean", "new_mean", "shift"]] = ""
     frame.columns = ["Input", "Trained mean", "New mean", "Shift (SD)", "Beyond range (%)"]
     formats = {"Trained mean": SIGNIFICANT, "New mean": SIGNIFICANT, "Shift (SD)": "+z.2f", "Beyond range (%)": ".1f"}
     table = Table("drift", "How the inputs moved", frame, formats=formats, in_terminal=len(frame) <= SHORT_ROWS)

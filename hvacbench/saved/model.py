@@ -87,7 +87,7 @@ def _require_consistent(model: SavedModel) -> None:
     columns = len(coding.sources)
     require_shapes(support, lower=(columns,), upper=(columns,), centre=(columns,), radius=())
     require_shapes(support, whitening=(columns, columns), landmarks=(len(support.landmarks) or 1, columns))
-    require_shapes(errors, **dict.fromkeys(["observed", "predicted", "distance"], (len(errors.observed) or 1,)))
+    require_shapes(errors, **dict.fromkeys(["observed", "predicted"], (len(errors.observed) or 1,)))
     if intervals is not None:
         require_shapes(intervals, **dict.fromkeys(["levels", "half_widths"], (len(intervals.levels),)))
     if model.card.protocol not in model.card.scores.keys() & model.card.tested_on.keys() or not support.radius > 0:

@@ -36,7 +36,7 @@ def settings_for(card: Card, file: str | os.PathLike[str], reading: Reading) -> 
             settings = DataSettings.model_validate(card.data.model_dump(exclude_defaults=True) | changes)
         except ValidationError as error:
             raise explain(error) from None
-    return settings.model_copy(update={"categorical": tuple(card.levels)}).at(os.fspath(file))
+    return settings.model_copy(update={"categorical": tuple(card.levels), "path": os.fspath(file)}).anchored(Path.cwd())
 
 
 def _require_same_units(card: Card, units: Mapping[str, str | None], source: str) -> None:
