@@ -59,10 +59,9 @@ class SupportVectorMachine(Regressor):
             return SVR(C=self.C, gamma=gamma, epsilon=self.epsilon).fit(inputs.apply(x[rows]), target.apply(y[rows]))
 
         # libsvm's work is rows times support vectors. If those are few, the same work buys a larger sample.
-        count = self.sample_rows
+        count, work = self.sample_rows, self.sample_rows**2 / 2
         fitted = fit_on(count)
-        growth = np.sqrt(count / 2 / max(len(fitted.support_), 1))
-        if count < len(y) and growth >= 2:
+        while count < len(y) and (growth := np.sqrt(work / count / max(len(fitted.support_), 1))) >= 2:
             count = int(count * growth)
             fitted = fit_on(count)
         if count < len(y):
