@@ -23,7 +23,7 @@ _NO_LABEL = frozenset(["", "nan", "n/a", "null", "#n/a", "no data", "<na>", "-",
 _NO_NUMBER = re.compile(
     r"[-–—?*/\\.# ]*|#[\w/ ]+[!?]?|[+-]?(inf|infinity|∞|nan)|n[./ ]?[ad]|k\.a|null|none|nil|nat|missing|unknown|empty"
     r"|no ?(data|value|reading|sample)|data ?(loss|lost)|not (available|connected)|unavailable|bad( input| data)?"
-    r"|err(or)?|fault|fail(ed|ure)?|invalid|off ?line|unreliable|stale|(i/o )?time ?out|comms? ?(fail|loss|error)\w*"
+    r"|err(or)?|fault|fail(ed|ure)?|invalid|off ?line|unreliable|stale|(i/o )?time ?out|comms? ?(fail|los|error)\w*"
     r"|无|无数据|缺失|空|离线|故障"
 )
 _BAD_STATUS = re.compile(r"\{[^}]*(down|fault|stale|null|disabled)")
@@ -128,7 +128,12 @@ def _read_number(bare: str, mark: str) -> tuple[float, str | None] | None:
 
 
 def _floats(cells: pa.ChunkedArray) -> np.ndarray:
-    values = pc.cast(cells, pa.float64(), safe=False).to_numpy()
+    """An array that can be written to, sharing the cells' memory where they are floats in one piece."""
+    floats = pc.cast(cells, pa.float64(), safe=False)
+    if floats.num_chunks == 1 and not floats.null_count and len(floats):
+        values = np.frombuffer(floats.chunk(0).buffers()[1], count=len(floats), offset=8 * floats.chunk(0).offset)
+    else:
+        values = floats.to_numpy()
     return values if values.flags.writeable else values.copy()
 
 
@@ -137,17 +142,19 @@ def expects_points(mark: str | None, separator: str) -> bool:
     return mark == "." if mark else separator != ";"
 
 
-def plain_floats(cells: pa.Array) -> pa.Array:
+def plain_floats(cells: pa.ChunkedArray) -> pa.ChunkedArray:
     """Raises ArrowInvalid unless each cell is blank or a plain number with a decimal point."""
+    if cells.type == pa.float64():
+        return cells
     if pa.types.is_string(cells.type):
         cells[:100].filter(pc.not_equal(cells[:100], "")).cast(pa.float64())  # Arrow is slow to refuse a long column.
         cells = cells if pc.min(pc.binary_length(cells)).as_py() else pc.if_else(pc.equal(cells, ""), None, cells)
-    return cells.cast(pa.float64())
+    return cells.cast(pa.float64(), safe=False)
 
 
 def _finished(numbers: Numbers) -> Numbers:
     if (infinite := np.isinf(numbers.values)).any():
-        numbers.values[infinite] = np.nan
+        numbers.values = np.where(infinite, np.nan, numbers.values)
         numbers.blanks["infinity"] += int(infinite.sum())
     return numbers
 

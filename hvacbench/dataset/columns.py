@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -40,34 +39,52 @@ class Cells:
     lines: np.ndarray
 
     @classmethod
-    def of(cls, sheet: Sheet, positions: Mapping[str, int], blocks: Iterable[Block]) -> "Cells":
-        chunks: dict[str, list[pa.Array]] = {name: [] for name in positions}
+    def of(
+        cls, sheet: Sheet, positions: Mapping[str, int], blocks: Iterable[Block], numeric: Collection[int] = ()
+    ) -> "Cells":
+        """`numeric` gives the positions of columns that are kept as floats for as long as they are plain numbers."""
+        gathered = {name: _Gathering(at in numeric) for name, at in positions.items()}
         lines = [np.zeros(0, int)]
         for block in blocks:
             lines.append(block.lines)
             for name, at in positions.items():
-                chunks[name] += block.columns[at].chunks
-        return cls(sheet, positions, {name: _chained(own) for name, own in chunks.items()}, np.concatenate(lines))
+                gathered[name].add(block.columns[at])
+        return cls(sheet, positions, {name: own.column() for name, own in gathered.items()}, np.concatenate(lines))
 
     def column(self, name: str) -> pa.ChunkedArray:
         return self.columns[name] if name in self.columns else _chained([pa.nulls(len(self.lines), pa.string())])
 
 
 def _chained(chunks: Sequence[pa.Array]) -> pa.ChunkedArray:
-    """One column. Where some chunks are floats and some text, it is floats if all the text is plain numbers."""
-    types = {chunk.type for chunk in chunks}
-    if len(types) == 1:
+    """One column, which is text if the chunks differ in type."""
+    if len({chunk.type for chunk in chunks}) == 1:
         return pa.chunked_array(chunks)
-    if types == {pa.float64(), pa.string()}:
-        with suppress(pa.ArrowInvalid):
-            return pa.chunked_array([plain_floats(chunk) for chunk in chunks])
     return pa.chunked_array([chunk.cast(pa.string()) for chunk in chunks], pa.string())
 
 
+class _Gathering:
+    """A column as its blocks arrive. Floats go into one growing buffer, so a large file is held once and not twice."""
+
+    def __init__(self, is_plain: bool) -> None:
+        self.is_plain, self.floats, self.chunks = is_plain, bytearray(), list[pa.Array]()
+
+    def add(self, cells: pa.ChunkedArray) -> None:
+        try:
+            for chunk in plain_floats(cells).chunks if self.is_plain else ():
+                self.floats += chunk.to_numpy(zero_copy_only=False).data
+        except pa.ArrowInvalid:
+            self.is_plain = False
+        if not self.is_plain:
+            self.chunks += cells.chunks
+
+    def column(self) -> pa.ChunkedArray:
+        floats = [pa.array(np.frombuffer(self.floats), from_pandas=bool(self.chunks))] if self.floats else []
+        return _chained([*floats, *self.chunks])
+
+
 def read_cells(sheet: Sheet, positions: Mapping[str, int], ledger: Ledger, numeric: Collection[int] = ()) -> Cells:
-    """`numeric` gives the positions of columns that may be read straight to floats."""
     skipped: Counter[str] = Counter()
-    cells = Cells.of(sheet, positions, sheet.blocks(skipped, numeric))
+    cells = Cells.of(sheet, positions, sheet.blocks(skipped, numeric), numeric)
     ledger.read += len(cells.lines) + skipped.total()
     ledger.dropped.update(skipped)
     return cells
@@ -132,10 +149,10 @@ def _is_text(
     """Whether numbers are the exception, both among the column's cells and among its distinct values."""
     if not stray.any():  # Alone, these words are a category's levels and not failed readings.
         return bool({"unknown", "none"} & set(map(label_key, blanks))) and bool(np.isnan(values).all())
-    numbers = values[~np.isnan(values)]
-    if role == "category" or len(numbers) >= stray.sum():
-        return role == "category"
-    return len(np.unique(numbers)) <= max(2, len(pc.unique(stacked(stack, name).filter(stray))))
+    cells, numbers = stacked(stack, name), values[~np.isnan(values)]
+    if role == "category" or not pc.any(pc.match_substring_regex(cells.filter(~stray), r"\d")).as_py():
+        return True
+    return 4 * len(numbers) < stray.sum() and len(np.unique(numbers)) <= max(2, len(pc.unique(cells.filter(stray))))
 
 
 def _one_unit(stack: Sequence[Cells], name: str, read: Sequence[Numbers], setting: str) -> str | None:
@@ -171,10 +188,11 @@ def read_column(
     if role != "number" and _is_text(stack, name, role, values, stray, blanks):
         return read_labels(stacked(stack, name), settings.missing), None
     if stray.any():
+        category = " If it is a category, list the column in data.categorical." * (setting == "data.inputs")
         others = f" Nor are {counted(stray.sum() - 1, 'other cell')}." if stray.sum() > 1 else ""
         raise InputError(
             f"{setting}: {_cell_at(stack, [name], int(stray.argmax()))} is not a number.{others} "
-            "Correct it, or list it under data.missing if it means no data."
+            f"Correct it, or list it under data.missing if it means no data.{category}"
         )
     for cells, numbers in zip(stack, read, strict=True):
         if numbers.in_doubt is not None:
@@ -184,7 +202,7 @@ def read_column(
             )
     if settings.missing and (codes := _listed_numbers(settings.missing)):
         blanks += Counter({f"{code:g}": int((values == code).sum()) for code in codes})
-        values[np.isin(values, codes)] = np.nan
+        values = np.where(np.isin(values, codes), np.nan, values)
     del blanks[""]
     if blanks:
         words = listing(f"{shown(word)} ({count:,})" for word, count in blanks.most_common())
@@ -196,7 +214,7 @@ def read_column(
             "readings. That is taken as no data; set data.sentinels to false if it is a reading."
         )
         ledger.note("sentinel", message, name, is_code.sum())
-        values[is_code] = np.nan
+        values = np.where(is_code, np.nan, values)
     return pd.Series(values, copy=False), _one_unit(stack, name, read, setting)
 
 

@@ -208,7 +208,7 @@ def _compare(operator: type[ast.cmpop], left: Any, right: Any) -> Any:
     if len(kinds) > 1:
         raise InputError("text, times and numbers can each be compared only with their own kind.")
     if kinds == {"O"} and operator not in (ast.Eq, ast.NotEq):
-        raise InputError("text can only be compared by == or !=.")
+        raise InputError("text can only be compared by == or !=. If the column is the time, name it in data.time.")
     return np.where(pd.isna(left) | pd.isna(right), np.nan, _COMPARISONS[operator](left, right))
 
 

@@ -46,6 +46,13 @@ class Layout:
     def headers(self) -> Headers:
         return Headers(self.names)
 
+    @cached_property
+    def anchor(self) -> int | None:
+        """The column that best shows a row to be a reading: an early, full one of times, or else of numbers."""
+        kind = TIME if TIME in self.kinds else NUMBER
+        early = [at for at, found in enumerate(self.kinds) if found == kind][:3]
+        return max(early, key=lambda at: sum(cell_kind(row[at]) == kind for row in self.sample), default=None)
+
     def position(self, name: str) -> int | None:
         """The column with this name, or at this place: `column C`, and with no header also `C` or `3`."""
         if (found := self.headers.find(name)) is not None:
@@ -71,6 +78,12 @@ def _is_units_row(row: Row, columns: np.ndarray) -> bool:
     return 2 * sum(bool(known_unit(cell)) or cell[:1] in "[(" for cell in cells) >= len(cells)
 
 
+def _hits(rows: list[Row], at: int, wanted: Collection[str]) -> int:
+    """How many of the wanted columns this row would name as the header."""
+    headers = Headers(_names(rows[at], rows[at - 1] if at else None))
+    return sum(bool(headers.matches(name)) for name in wanted)
+
+
 def _header_index(
     rows: list[Row], kinds: np.ndarray, columns: np.ndarray, above: list[int], wanted: Collection[str]
 ) -> int | None:
@@ -83,9 +96,8 @@ def _header_index(
         return candidates[0] if candidates else None
 
     def merit(at: int) -> tuple[int, bool, int, int]:
-        headers = Headers(_names(rows[at], rows[at - 1] if at else None))
         is_units = at - 1 in candidates and _is_units_row(rows[at], columns)
-        return sum(bool(headers.matches(name)) for name in wanted), not is_units, filled[at], at
+        return _hits(rows, at, wanted), not is_units, filled[at], at
 
     return max(candidates[-10:], key=merit, default=None)
 
@@ -117,6 +129,10 @@ def find_layout(head: Block, header_line: int | None, wanted: Collection[str]) -
     if header_line is None:
         first_full = int(np.argmax(is_full & is_data)) if (is_full & is_data).any() else len(rows)
         at = _header_index(rows, kinds, columns, [at for at in range(first_full) if not is_data[at]], wanted)
+        if at is None or not _hits(rows, at, wanted):  # A summary table may stand above the one that is wanted.
+            for later in np.flatnonzero(~is_data & (kinds == TEXT).any(axis=1))[:50]:
+                if _hits(rows, int(later), wanted) > 1:
+                    return find_layout(head, int(head.lines[later]), wanted)
     else:
         at = int(np.searchsorted(head.lines, header_line)) if header_line else None
         if at == len(rows):
@@ -170,15 +186,13 @@ def _reason_to_skip(row: Row, layout: Layout, in_footer: bool) -> str | None:
 
 
 def _unusual_rows(block: Block, layout: Layout) -> np.ndarray:
-    """Rows that may be no reading, told by the first column of times or else of numbers. Python looks only at these."""
-    kind = TIME if TIME in layout.kinds else NUMBER
-    anchors = [at for at, found in enumerate(layout.kinds[: len(block.columns)]) if found == kind]
-    if not anchors:
+    """Rows that may be no reading. Python looks only at these."""
+    if layout.anchor is None or layout.anchor >= len(block.columns):
         return np.ones(len(block.lines), bool)
-    cells = block.columns[max(anchors[:3], key=lambda at: sum(cell_kind(row[at]) == kind for row in layout.sample))]
+    cells = block.columns[layout.anchor]
     if not pa.types.is_string(cells.type):
         return cells.is_null().to_numpy()
-    pattern = STARTS_LIKE_TIME if kind == TIME else STARTS_LIKE_NUMBER
+    pattern = STARTS_LIKE_TIME if layout.kinds[layout.anchor] == TIME else STARTS_LIKE_NUMBER
     return ~pc.match_substring_regex(cells, pattern).fill_null(False).to_numpy()
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.dataset.names import name_key, name_words
-from hvacbench.dataset.units import AMOUNT_UNITS, unit_in_name
+from hvacbench.dataset.units import AMOUNT_UNITS, CURRENCIES, unit_in_name
 
 SAMPLE_ROWS = 2000
 MAX_COMPARED = 60
@@ -31,7 +31,7 @@ def _by_name(name: str, values: np.ndarray, target: str, goal: np.ndarray, units
         is_measured = len(np.unique(values)) > len(values) / 20 and not words & _NOT_PARTS
         return "it is an efficiency, which is worked out from the energy used" if is_measured and is_energy else None
     together = np.corrcoef(values, goal)[0, 1]
-    if is_energy and together > 0.7 and (words & _COST_WORDS or unit in ("$", "€", "£", "¥")):
+    if is_energy and together > 0.7 and (words & _COST_WORDS or unit in CURRENCIES):
         return "it is a cost, which is worked out from the energy used"
     if is_energy and together > 0.95 and not unit and target_unit and target_unit.lower() in words:
         return "it is the same quantity over again"

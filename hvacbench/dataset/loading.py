@@ -49,6 +49,8 @@ def _prepared(stacks: Sequence[Stack], recipe: Recipe, ledger: Ledger) -> Datase
     if parts[0].stamps:
         frame, clock = preparing.joined(parts, settings, units, ledger)
         frame = preparing.with_blanks_held(frame, settings, clock, units)
+    else:
+        frame = preparing.without_total(frame, next(iter(recipe.request.names)), ledger)
     main = replace(parts[0], frame=frame.iloc[:0].copy())
     del parts
 

@@ -28,6 +28,15 @@ def without_missing(frame: pd.DataFrame, names: Iterable[str], ledger: Ledger) -
     return frame[~gone] if gone.any() else frame
 
 
+def without_total(frame: pd.DataFrame, name: str, ledger: Ledger) -> pd.DataFrame:
+    """Drop a last row that is the sum of those above, whatever its label. With a time column it would have no stamp."""
+    if name not in frame or frame[name].dtype.kind != "f":
+        return frame
+    above, last = frame[name].iloc[:-1], frame[name].iloc[-1]
+    is_total = last > 2 * above.abs().max() and np.isclose(above.sum(), last, rtol=1e-4)
+    return ledger.drop(frame, np.arange(len(frame)) == len(above), "summary row") if is_total else frame
+
+
 def same_series(frame: pd.DataFrame, group: str | None) -> np.ndarray:
     """For each row but the first, whether it is in the same group as the one before."""
     return np.diff(pd.factorize(frame[group])[0]) == 0 if group else np.ones(max(len(frame) - 1, 0), bool)

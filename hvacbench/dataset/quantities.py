@@ -7,7 +7,7 @@ import pandas as pd
 
 from hvacbench.config.data import Kind
 from hvacbench.dataset.names import name_words
-from hvacbench.dataset.units import AMOUNT_UNITS, unit_in_name
+from hvacbench.dataset.units import AMOUNT_UNITS, CURRENCIES, unit_in_name
 
 _AMOUNT_WORDS = {"kwh", "mwh", "energy", "consumption", "usage", "volume", "therms", "电量", "用电量", "能耗"}
 _COUNTER_WORDS = {"meter", "cumulative", "counter", "register", "totalizer", "totaliser", "total", "reading"}
@@ -27,7 +27,7 @@ def guess_kind(name: str, column: pd.Series, unit: str | None) -> Kind:
     if column.dtype.kind != "f":
         return "state"
     values, words, unit = column.to_numpy(), name_words(name), unit or unit_in_name(name)
-    if unit in AMOUNT_UNITS or (not unit and words & _AMOUNT_WORDS):
+    if unit in AMOUNT_UNITS | CURRENCIES or (not unit and words & _AMOUNT_WORDS):
         return "total" if _counts_up(values) else "amount"
     if unit:
         return "rate"

@@ -87,6 +87,8 @@ class _Series:
     def __init__(self, time: pd.Series, kept: np.ndarray, beat: Cadence, clock: Clock, rule: Resampling) -> None:
         self.times, self.kept, self.beat, self.clock, self.rule = instants(time), kept, beat, clock, rule
         self.starts, self.lengths = intervals(self.times, beat, clock.ends, clock.hold, clock.is_naive)
+        if beat.on_change:
+            self.lengths[self.times == self.times[-1]] = min(self.lengths[-1], beat.step)  # The log ends here.
         self.edges = _edges(self.starts[0], self.starts[-1] + self.lengths[-1] + beat.slack, rule.every, time)
         self.pieces = _pieces(self.starts, self.lengths, self.edges, beat)
         self.bins = np.unique(self.pieces.bins[kept[self.pieces.rows]])

@@ -221,7 +221,7 @@ def read_stacks(request: Request, settings: FileSettings, ledger: Ledger) -> lis
             wanted[name] for name in texts
         }
         is_plain = expects_points(settings.decimal or sheet.decimal_mark, sheet.grid.separator)
-        return read_cells(sheet, wanted, ledger, numeric if is_plain else ())
+        return read_cells(sheet, wanted, ledger, numeric if is_plain and not sheet.typed else ())
 
     stacks = []
     for numbers in numbered:

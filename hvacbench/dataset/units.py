@@ -8,7 +8,7 @@ _AMOUNTS = "kWh MWh Wh kVAh kvarh kJ MJ GJ Btu kBtu MMBtu therm ton-h m³ ft³ M
 _OTHERS = (
     "kW MW W kVA kvar VA var hp ton RT Btu/h kBtu/h MBH kW/ton °C °F K % %RH m³/h m³/s L/s L/min L/h gpm cfm kg/s kg/h "
     "t/h Pa kPa MPa hPa bar mbar psi psig inH2O mmHg V mV kV A mA Hz rpm ppm m² ft² m/s mph km/h W/m² kWh/m² kJ/kg "
-    "g/kg kg/kg kg lb m mm ft s min h lux $ € £ ¥ PF"
+    "g/kg kg/kg kg lb m mm ft s min h lux PF"
 )
 _SPELLINGS = {
     "°C": "c degc degreesc celsius oc",
@@ -35,7 +35,8 @@ def _key(text: str) -> str:
 
 
 AMOUNT_UNITS = frozenset(_AMOUNTS.split())
-_KNOWN = {_key(unit): unit for unit in [*_AMOUNTS.split(), *_OTHERS.split()]}
+CURRENCIES = frozenset("$€£¥")
+_KNOWN = {_key(unit): unit for unit in [*AMOUNT_UNITS, *CURRENCIES, *_OTHERS.split()]}
 _KNOWN |= {spelling: unit for unit, spellings in _SPELLINGS.items() for spelling in spellings.split()}
 
 

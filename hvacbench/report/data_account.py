@@ -10,7 +10,7 @@ from hvacbench.dataset.sources import data_files
 from hvacbench.dataset.table import Account, Dataset, Finding
 from hvacbench.errors import InputError
 from hvacbench.report.delimited import write_csv
-from hvacbench.report.document import Block, Document, Listing, Section, Table, Text
+from hvacbench.report.document import Block, Document, Section, Table, Text
 
 if TYPE_CHECKING:
     from hvacbench.experiment.intake import Checked, Draft
@@ -54,7 +54,9 @@ def check_document(checked: "Checked") -> Document:
 
 def draft_document(draft: "Draft") -> Document:
     dataset = draft.checked.dataset
-    sections = [Section("The config", [Listing(draft.text)]), account_section(dataset.account, dataset.findings)]
+    choice = Text(f"Predicts {dataset.settings.target} from {', '.join(dataset.coding.inputs)}.", "lead")
+    reasons = [Text(f'"{name}" is left out: {why}.', "lead") for name, why in draft.left_out.items()]
+    sections = [Section("The config", [choice, *reasons]), account_section(dataset.account, dataset.findings)]
     return Document(str(draft.path), [*sections, _splits_section(draft.checked)], dataset.settings.simulated)
 
 

@@ -155,6 +155,17 @@ def test_repeated_names_are_told_apart_by_the_row_above(load):
     assert load(text, target="CH2 power", inputs=["CH1 flow"], time="time").target.tolist() == [3, 7]
 
 
+def test_a_total_with_no_label_and_a_table_above_are_not_data(load):
+    dataset = load("Name,Min,Max\nx,5,7\nkw,2,4\n\nn,x,kw\n1,5,2\n2,6,3\n3,7,4\n,18,9\n")
+    assert (dataset.target.tolist(), dataset.account.dropped) == ([2, 3, 4], {"summary row": 1})
+
+
+def test_words_are_a_category_but_not_among_readings(load):
+    assert load("x,kw\nOn,1\nOff,2\nAuto,3\nOn,3\n").coding.levels == {"x": ("Auto", "Off", "On")}
+    with pytest.raises(InputError, match='line 3, column "x": "Weg"'):
+        load("x,kw\n1,1\nWeg,2\nWeg,3\n2.5,3\nWeg,3\n")
+
+
 def test_labels_have_one_spelling(load):
     dataset = load("x,kw\nOffice,1\n office.,2\nOffice,3\nlab,4\nunknown,5\n")
     assert dataset.coding.levels == {"x": ("lab", "Office", "unknown")}

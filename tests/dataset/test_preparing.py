@@ -162,6 +162,13 @@ def test_a_state_is_held_between_changes_but_not_for_weeks(load):
     assert table["time"].max() == pd.Timestamp("2024-01-06 09:00")
 
 
+def test_readings_logged_on_change_are_averaged_by_time(load):
+    minutes = {0: 10, 45: 50, 52: 20, 130: 30, 141: 30, 170: 0}
+    text = "time,kw\n" + "".join(f"2024-01-01 {at // 60}:{at % 60:02},{kw}\n" for at, kw in minutes.items())
+    by_hand = [(45 * 10 + 7 * 50 + 8 * 20) / 60, 20, (10 * 20 + 40 * 30) / 60]
+    np.testing.assert_allclose(load(text, inputs=["hour"], resample="1h").target, by_hand)
+
+
 def test_files_of_one_point_each_go_by_their_names(load):
     files = {"kw.csv": csv(log("h", Value=[1, 2])), "x.csv": csv(log("h", "2024-01-01 00:00:07", Value=[3, 4]))}
     assert load(files).table[["x", "kw"]].to_numpy().tolist() == [[3, 1], [4, 2]]
