@@ -14,7 +14,6 @@ RAISED = {
     "ann": {"max_rows": 200_000, "epochs": 300},
     "jade-ann": {"fitness_rows": 50_000},
     "svm": {"sample_rows": TRAINING_ROWS},
-    "cart": {"max_rows": TRAINING_ROWS},
     "random-forest": {"max_rows": 30_000},
 }
 

@@ -19,7 +19,7 @@ def located(place: object) -> Iterator[None]:
     except InputError as error:
         if not place or str(error).startswith(f"{place}: "):
             raise
-        raise InputError(f"{place}: {error}") from error.__cause__
+        raise type(error)(f"{place}: {error}") from error.__cause__
 
 
 def suggest(word: object, choices: Iterable[str]) -> str:

@@ -1,5 +1,7 @@
 """Ways to divide rows. Each function gives every row a fold number."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from hvacbench.arrays import FloatArray, IntArray
@@ -7,6 +9,8 @@ from hvacbench.arrays import FloatArray, IntArray
 NEAR_COPY_CORRELATION = 0.5
 FORGOTTEN_CORRELATION = 0.1
 PROBE_ROWS = 4000
+Probe = Callable[[IntArray], FloatArray]
+"""Gives the inputs of some rows, with the target as a last column. A large table is sampled, never copied."""
 
 
 def shuffled_folds(rows: int, folds: int, rng: np.random.Generator) -> IntArray:
@@ -27,23 +31,26 @@ def contiguous_folds(units: IntArray, folds: int) -> IntArray:
     return (np.searchsorted(starts, np.arange(len(ends)), side="right").astype(np.int32) - 1)[units]
 
 
-def neighbour_correlation(columns: FloatArray) -> float:
+def neighbour_correlation(values: Probe, rows: int) -> float:
     """The mean correlation between one row and the next, over the columns that vary."""
-    first = np.arange(0, len(columns) - 1, max(len(columns) // PROBE_ROWS, 1))
-    here, after = columns[first], columns[first + 1]
+    if rows < 3:
+        return 0.0
+    first = np.arange(0, rows - 1, max(rows // PROBE_ROWS, 1))
+    here, after = values(first), values(first + 1)
     varies = (np.ptp(here, axis=0) > 0) & (np.ptp(after, axis=0) > 0)
     correlations = [np.corrcoef(here[:, column], after[:, column])[0, 1] for column in np.flatnonzero(varies)]
     return float(np.mean(correlations)) if correlations else 0.0
 
 
-def drift_memory(x: FloatArray, y: FloatArray, rows: IntArray) -> int:
+def drift_memory(values: Probe, rows: IntArray) -> int:
     """How many of `rows`, taken in order, it takes for what a straight line cannot explain to be forgotten.
 
     Within this distance, a model can copy the level of neighbouring rows in place of learning from its inputs.
     """
     stride = max(len(rows) // PROBE_ROWS, 1)
-    x, y = x[rows[::stride]], y[rows[::stride]]
-    x, y = x - x.mean(axis=0), y - y.mean()
+    probed = values(rows[::stride])
+    probed = probed - probed.mean(axis=0)
+    x, y = probed[:, :-1], probed[:, -1]
     residuals = y - x @ np.linalg.lstsq(x, y)[0]
     if residuals @ residuals <= 1e-12 * (y @ y):
         return 0

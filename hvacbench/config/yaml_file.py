@@ -78,6 +78,14 @@ def _check_limits(text: str) -> None:
             raise _at(event.start_mark, f"over the limit of {MAX_VALUES:,} values, aliases expanded. Shorten it.")
 
 
+def _with_plain_spaces(text: str) -> str:
+    """Mend the no-break spaces of text pasted from a page, and an indent made of tabs alone, which YAML forbids."""
+    text = text.replace("\N{NO-BREAK SPACE}", " ")
+    if re.search(r"(?m)^\t* +[^\s#]", text):
+        return text
+    return re.sub(r"(?m)^\t+", lambda tabs: tabs[0].expandtabs(4), text)
+
+
 def read_yaml(path: Path) -> Any:
     try:
         with path.open("rb") as file:
@@ -89,7 +97,7 @@ def read_yaml(path: Path) -> Any:
     decoded = from_bytes(raw).best()
     if decoded is None:
         raise InputError("this is not a text file. Give a YAML config; `hvacbench init` drafts one from a data file.")
-    text = str(decoded)
+    text = _with_plain_spaces(str(decoded))
     try:
         _check_limits(text)
         return yaml.load(text, Loader=_Loader)

@@ -22,6 +22,10 @@ MANY_ROWS = 20_000
 """Past this, one shuffle scores like any other, so the default is one repeat and not three."""
 
 
+class TooFewRows(InputError):
+    """The table is sound, but too short for the splits."""
+
+
 @dataclass(frozen=True)
 class Scheme:
     """A protocol as applied to one table. It is `fixed` when its repeats share their rows and differ only in seed."""
@@ -65,13 +69,9 @@ class _Planner:
     rows: int
     """How many rows, from the top, may be trained on. Any below them come from a separate test file."""
 
-    @cached_property
-    def x(self) -> FloatArray:
-        return self.dataset.features.to_numpy()[: self.rows]
-
-    @cached_property
-    def y(self) -> FloatArray:
-        return self.dataset.target.to_numpy(float)[: self.rows]
+    def values(self, rows: IntArray) -> FloatArray:
+        part = self.dataset.table.iloc[rows]
+        return np.column_stack([self.dataset.coding.features(part), part[self.dataset.settings.target]])
 
     @cached_property
     def moments(self) -> IntArray:
@@ -97,7 +97,7 @@ class _Planner:
             return "group"
         if time is not None and self.moments.any():
             return "time"
-        return "rows" if neighbour_correlation(np.column_stack([self.x, self.y])) > NEAR_COPY_CORRELATION else None
+        return "rows" if neighbour_correlation(self.values, self.rows) > NEAR_COPY_CORRELATION else None
 
     def column_folds(self, key: str, column: str) -> IntArray:
         folds = protocols.ranks(self.dataset.table[column][: self.rows])
@@ -115,7 +115,7 @@ class _Planner:
             splits = [split for repeat in self.repeats for split in protocols.by_fold("kfold", repeat, given)]
             return Scheme(f'the {given.max() + 1} folds of column "{folds}"', splits)
         if self.rows < folds:
-            raise InputError(
+            raise TooFewRows(
                 f"validation.folds: too few rows: {folds} folds need {folds} rows, and {self.dataset.source} "
                 f"has {self.rows} usable. Add rows, or lower validation.folds."
             )
@@ -153,7 +153,7 @@ class _Planner:
         if by == "group":
             splits = list(protocols.by_fold("blocked", 0, protocols.contiguous_folds(units, blocks)))
             return Scheme(f"unseen groups, in {blocks} folds", splits)
-        splits = list(protocols.stretches(units, blocks, settings.gap, self.x, self.y))
+        splits = list(protocols.stretches(units, blocks, settings.gap, self.values))
         return Scheme(f"{blocks} unseen stretches of {by}", splits)
 
     def forward(self) -> Scheme:
@@ -171,7 +171,7 @@ class _Planner:
         scheme: Scheme = getattr(self, protocol)()
         fewest = min(np.sum(split.roles == protocols.TRAIN) for split in scheme.splits)
         if fewest < MIN_TRAIN_ROWS:
-            raise InputError(
+            raise TooFewRows(
                 f"validation: too few rows: with {scheme.description}, only {fewest} of the {self.rows} usable rows of "
                 f"{self.dataset.source} are left to train on, and {MIN_TRAIN_ROWS} are needed. Add rows, or test fewer."
             )

@@ -7,8 +7,8 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from hvacbench.analysis.splits import contiguous_folds, drift_memory, shuffled_folds
-from hvacbench.arrays import BoolArray, FloatArray, IntArray
+from hvacbench.analysis.splits import Probe, contiguous_folds, drift_memory, shuffled_folds
+from hvacbench.arrays import BoolArray, IntArray
 from hvacbench.config.validation import Protocol
 
 PROTOCOLS: tuple[str, ...] = get_args(Protocol)
@@ -65,7 +65,7 @@ def fixed_holdout(test: BoolArray, repeat: int) -> Split:
     return Split("holdout", repeat, 0, _roles(test))
 
 
-def stretches(moments: IntArray, blocks: int, gap: int | None, x: FloatArray, y: FloatArray) -> Iterator[Split]:
+def stretches(moments: IntArray, blocks: int, gap: int | None, values: Probe) -> Iterator[Split]:
     """Test each stretch of time in turn. `gap` rows on either side of it are left out of training.
 
     With no `gap` given, it is the training rows' drift memory, at most one stretch. A memory under a quarter of a
@@ -78,9 +78,9 @@ def stretches(moments: IntArray, blocks: int, gap: int | None, x: FloatArray, y:
         first, size = int(inside.argmax()), int(inside.sum())
         width = gap
         if width is None:
-            memory = drift_memory(x, y, order[~inside])
-            width = min(memory, size, (len(y) - size) // 4) if memory >= max(size / 4, 5) else 0
-        near = np.zeros(len(y), dtype=bool)
+            memory = drift_memory(values, order[~inside])
+            width = min(memory, size, (len(moments) - size) // 4) if memory >= max(size / 4, 5) else 0
+        near = np.zeros(len(moments), dtype=bool)
         near[order[max(first - width, 0) : first + size + width]] = True
         yield Split("blocked", 0, fold, _roles(test, near))
 
@@ -93,4 +93,6 @@ def forward(moments: IntArray, steps: int) -> Iterator[Split]:
 
 def ranks(values: pd.Series, in_sorted_order: bool = True) -> IntArray:
     """Number the distinct values from 0, in sorted order or in order of first appearance."""
+    if values.dtype.kind == "M" and values.is_monotonic_increasing:  # The usual log, for which hashing is slow.
+        return values.ne(values.shift()).to_numpy().cumsum() - 1
     return pd.factorize(values, sort=in_sorted_order)[0]

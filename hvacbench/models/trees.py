@@ -23,7 +23,7 @@ class RegressionTree(Regressor):
     min_samples_split: AtLeastTwo = 10
     min_samples_leaf: Count = 1
     max_depth: Count | None = None
-    max_rows: Count = 200_000
+    max_rows: Count = 1_000_000
     random_state: RandomState = 0
 
     def _learn(self, x: FloatArray, y: FloatArray) -> Forest:

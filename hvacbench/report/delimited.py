@@ -14,6 +14,7 @@ from hvacbench.files import replacing
 
 CHUNK_ROWS = 100_000
 FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+NEEDS_QUOTES = r'[",;\t\r\n]'
 SIGNED_NUMBER = r"^\s*[+-]+[\d.,\s]*([eE][+-]?\d+)?%?\s*$"
 
 
@@ -62,7 +63,9 @@ def _fields(column: pd.Series) -> pa.Array:
 def _as_text(column: pd.Series) -> pa.Array:
     """Quoted where CSV needs it, and behind an apostrophe where a spreadsheet would evaluate it."""
     text = pa.array(column.astype("str"), from_pandas=True).cast(pa.string())
+    if not pc.any(pc.match_substring_regex(text, f"{FORMULA}|{NEEDS_QUOTES}")).as_py():
+        return text
     formula = pc.and_not(pc.match_substring_regex(text, FORMULA), pc.match_substring_regex(text, SIGNED_NUMBER))
     text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
-    return pc.if_else(pc.match_substring_regex(text, r'[",;\t\r\n]'), quoted, text)
+    return pc.if_else(pc.match_substring_regex(text, NEEDS_QUOTES), quoted, text)

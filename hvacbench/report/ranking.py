@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 DRAWN_INPUTS = 30
 NAMED_INPUTS = 3
 SHUFFLING = (
-    "Rise in RMSE is what shuffling one input costs on held-out rows. Inputs that move together share their "
+    "Rise in RMSE is what shuffling one input costs on {rows} rows. Inputs that move together share their "
     "importance unevenly, and no figure here shows cause."
 )
 WEIGHTS = (
@@ -53,7 +53,7 @@ def _first_of(inputs: int) -> str:
     return f" The first {DRAWN_INPUTS} of {inputs} inputs." if inputs > DRAWN_INPUTS else ""
 
 
-def importance_blocks(measures: list[Measure], in_terminal: bool) -> list[Block]:
+def importance_blocks(measures: list[Measure], in_terminal: bool, held_out: bool = True) -> list[Block]:
     """The shuffling measure comes first and sets the order; a network's weight shares may follow."""
     inputs, fits = _ranked(measures[0]), measures[0].values.shape[1]
     columns = [("Input", inputs)]
@@ -66,7 +66,7 @@ def importance_blocks(measures: list[Measure], in_terminal: bool) -> list[Block]
     caption = f"Importance of each input. Bars are means and dots are single fits.{_first_of(len(inputs))}"
     drawn = inputs[:DRAWN_INPUTS]
     return [
-        Text(" ".join([SHUFFLING, WEIGHTS][: len(measures)])),
+        Text(" ".join([SHUFFLING.format(rows="held-out" if held_out else "training"), WEIGHTS][: len(measures)])),
         Figure("importance", caption, partial(draw_importance, measures, drawn), list_inches(len(drawn))),
         Table("importance", "Importance of each input", frame_of(columns), note, in_terminal=in_terminal),
     ]
@@ -85,7 +85,11 @@ def sensitivity_document(found: "Sensitivity") -> Document:
         )
     else:
         findings.append("It is not a single network, so it has no weight shares (Zhu et al. 2022, Eq. 15).")
-    blocks = [Text(" ".join(findings), "lead"), Text(found.method, "lead"), *importance_blocks(measures, True)]
+    blocks = [
+        Text(" ".join(findings), "lead"),
+        Text(found.method, "lead"),
+        *importance_blocks(measures, True, found.held_out),
+    ]
     return Document(f"{found.name}: what drives {found.target}", [Section("Sensitivity", blocks)], found.simulated)
 
 

@@ -35,6 +35,10 @@ def test_a_config_saved_by_notepad(load, encoding):
     assert load(DATA.replace("kw", "总功率").replace("\n", "\r\n"), encoding).data.target == "总功率"
 
 
+def test_tabs_and_no_break_spaces(load):
+    assert load("data:\n\tpath: trend.csv\n\ttarget:\u00a0kw\n\tinputs:\n\t\t- a\n\t\t- b\n") == load(DATA)
+
+
 def test_usual_spellings(load):
     config = load(DATA + "metrics: R², CV(RMSE)\nvalidation: {holdout: 25%, protocols: Forward}\nmodels: ann, JADE_ANN")
     assert (config.metrics, config.validation.holdout) == (("r2", "cvrmse"), 0.25)
@@ -66,7 +70,7 @@ def test_the_resolved_config_reads_back(load):
         (DATA + "reference: bp", 'reference: "bp" is not among the models'),
         ("data: {path: t.csv, inputs: [a]}", "data.target: this setting is required"),
         ('data:\n  path: "C:\\logs\\trend.csv"', "single quotes"),
-        ("data:\n\tpath: t.csv", "spaces, not tabs"),
+        ("data:\n  target: kw\n\tpath: t.csv", "spaces, not tabs"),
         (DATA + "name: !!python/object/apply:os.getcwd []", "remove the tag"),
         ("", "needs a `data:` section"),
         ("a: " + "[" * 5000, "limit of 20 levels"),

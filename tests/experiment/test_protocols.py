@@ -89,7 +89,9 @@ def test_unrelated_random_walks_show_no_skill_when_blocked(config_for):
     assert typical["blocked"] < 0
 
 
-@pytest.mark.parametrize(("rows", "validation"), [(8, {}), (20, {"holdout": 18}), (20, {"holdout": {"last": 30}})])
+@pytest.mark.parametrize(
+    ("rows", "validation"), [(1, {}), (8, {}), (20, {"holdout": 18}), (20, {"holdout": {"last": 30}})]
+)
 def test_too_few_rows(table, config_for, rows, validation):
     with pytest.raises(hvacbench.InputError, match="too few rows"):
         plan(config_for(table.head(rows), **validation))

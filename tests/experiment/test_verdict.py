@@ -38,7 +38,7 @@ def equal_models_called_different(protocol, models, seed):
     splits = {
         "kfold": lambda: [split for repeat in range(3) for split in protocols.kfold(rows, 10, repeat, seed)],
         "holdout": lambda: [protocols.random_holdout(rows, 40, repeat, seed) for repeat in range(3)],
-        "blocked": lambda: protocols.stretches(np.arange(rows), 10, 0, x, y),
+        "blocked": lambda: protocols.stretches(np.arange(rows), 10, 0, None),
     }[protocol]()
     records = []
     for split in splits:
