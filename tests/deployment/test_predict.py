@@ -8,7 +8,6 @@ import pytest
 
 import hvacbench
 from hvacbench import InputError
-from hvacbench.dataset import grids
 
 ADDED = ["predicted", "lower", "upper", "extrapolated"]
 
@@ -56,7 +55,7 @@ def test_flat_believable_values_outside_the_training_rows_are_flagged(log, confi
 def test_chunks_make_no_difference(network, log, tmp_path, monkeypatch):
     pd.concat([log] * 8).to_csv(tmp_path / "new.csv", index=False)
     whole = hvacbench.predict(network, tmp_path / "new.csv")
-    monkeypatch.setattr(grids, "BLOCK_CHARACTERS", 100_000)
+    monkeypatch.setattr("hvacbench.dataset.delimited.BLOCK_CHARACTERS", 100_000)
     monkeypatch.setattr("hvacbench.deployment.predicting.BATCH_CELLS", 2000)
     parts = hvacbench.predict(network, tmp_path / "new.csv")
     pd.testing.assert_frame_equal(parts, whole)
@@ -135,6 +134,8 @@ def test_sensitivity_says_which_rows_it_shuffled(cli, network, log):
     assert "300 of its own training rows" in own["method"] and not own["held_out"]
     assert max(own["inputs"], key=lambda found: found["permutation"])["input"] == "load_kw"
     assert sum(found["garson"] for found in own["inputs"]) == pytest.approx(1)
+    cli("sensitivity", network, "--out", "own", "--jobs", 1)
+    assert "held-out" not in Path("own/report.md").read_text(encoding="utf-8").replace("\\", "")
     log[200:500].to_csv("new.csv", index=False)
     new = json.loads(cli("sensitivity", network, "--data", "new.csv", "--json").stdout)
     assert "200 rows of new.csv" in new["method"] and new["held_out"]
