@@ -111,7 +111,7 @@ class Recipe:
         if settings.group and settings.group not in {*settings.inputs, *computed}:
             roles[settings.group] = "label"
         timed = [f"data.{key}" for key in ("resample", "exclude", "hold", "timezone") if getattr(settings, key)]
-        described = {"data.units": settings.units, "data.resample.kinds": self.settings.kinds}
+        described = {"data.units": list(settings.units), "data.resample.kinds": list(settings.kinds)}
         unread = {name: key for key, own in described.items() for name in own if name not in [*names, *self.derived]}
         return Request(
             names, roles | {settings.target: "number"}, next(iter(timed), None), [settings.group], mentioned=unread

@@ -10,6 +10,7 @@ from typing import Any
 
 import pandas as pd
 from pydantic import ValidationError
+from threadpoolctl import threadpool_limits
 
 from hvacbench.config import ConfigSource, load_config
 from hvacbench.config.data import DataSettings, FileSettings
@@ -58,7 +59,8 @@ def check(config: ConfigSource, data: str | os.PathLike[str] | None = None) -> C
     """Prepare and split the data as a run would, and train nothing. A sample too small to split can still be seen."""
     settings = load_config(config, data)
     try:
-        plan = plan_experiment(settings)
+        with threadpool_limits(1, "blas"):  # On these small probes, threads only get in each other's way.
+            plan = plan_experiment(settings)
     except InputError as error:
         if "too few rows" not in str(error):
             raise
