@@ -21,7 +21,7 @@ from hvacbench.dataset.drafting import DataDraft, draft_data
 from hvacbench.dataset.names import tidy
 from hvacbench.dataset.sources import data_files
 from hvacbench.errors import InputError, located
-from hvacbench.experiment.design import plan_experiment, plan_splits
+from hvacbench.experiment.design import TooFewRows, plan_experiment, plan_splits
 from hvacbench.files import replacing
 
 _YAML_WORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
@@ -61,9 +61,7 @@ def check(config: ConfigSource, data: str | os.PathLike[str] | None = None) -> C
     try:
         with threadpool_limits(1, "blas"):  # On these small probes, threads only get in each other's way.
             plan = plan_experiment(settings)
-    except InputError as error:
-        if "too few rows" not in str(error):
-            raise
+    except TooFewRows as error:
         with located(settings.origin):
             dataset = load_dataset(settings.data)
         return Checked(settings.name, dataset, pd.DataFrame(), (f"This cannot be run yet. {error}",))
@@ -113,7 +111,7 @@ def _splits(name: str, dataset: Dataset) -> tuple[dict[str, Any], Checked]:
     for validation in ({}, {"folds": max(2, min(10, len(dataset.table))), "protocols": ["kfold"]}):
         try:
             plan = plan_splits(dataset, ValidationSettings.model_validate(validation))
-        except InputError as error:
+        except TooFewRows as error:
             refusal = error
         else:
             return validation, Checked(name, dataset, plan.summary, plan.notes)
