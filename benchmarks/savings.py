@@ -112,7 +112,7 @@ def trial(before, after):
 
 def judged(trials, band):
     covers, width, detects = (trials[f"{band} {what}"] for what in ("covers", "width", "detects"))
-    return [f"{covers.sum()} ({covers.mean():.0%})", f"±{width.median():.1%}", f"{detects.mean():.0%}"]
+    return [f"{covers.sum()} ({covers.mean():.1%})", f"±{width.median():.1%}", f"{detects.mean():.0%}"]
 
 
 def simulated_trials(step, memory, count, baseline_from="2021"):

@@ -1,6 +1,7 @@
 """The statistical band on avoided energy: the reporting period's own noise, and the baseline's carried by the model."""
 
 import numpy as np
+import pandas as pd
 from scipy.sparse import csr_array
 
 from hvacbench.arrays import FloatArray, IntArray
@@ -15,7 +16,7 @@ LEAST_LEVEL = 0.2  # Noise does not vanish where use does.
 ROUNDING = 1e-6
 
 
-def _on_days(meter: Meter, origin: object, days: int) -> csr_array:
+def _on_days(meter: Meter, origin: pd.Timestamp, days: int) -> csr_array:
     """Days by intervals: the share of each interval that falls on each day."""
     rows, day, shares = meter.by_day(origin)
     return csr_array((shares, (day, rows)), (days, len(meter.days)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from hvacbench.arrays import BoolArray
+from hvacbench.arrays import BoolArray, FloatArray
 from hvacbench.config.data import DataSettings
 from hvacbench.config.savings import SavingsSettings
 from hvacbench.dataset import Dataset, load_dataset
@@ -28,6 +28,7 @@ _INTEGRALS = {
     **{"gpm": ("gal", 60), "cfm": ("ft³", 60), "L/min": ("L", 60)},
 }
 BILL_STEP = 1.5 * beats.DAY
+HABIT_STEPS = 7
 ODD_SHARE = 0.02
 """More than this share of repeated stamps, or of rows at another step, means that the rows are not one even series."""
 
@@ -87,21 +88,28 @@ def _chosen_rows(time: pd.Series, settings: SavingsSettings) -> BoolArray:
     return chosen
 
 
+def _is_even(steps: FloatArray) -> bool:
+    """Whether steps, as multiples of the usual one, are whole, and longer only for gaps and not for a new habit."""
+    firsts = np.flatnonzero(np.append(True, np.abs(np.diff(steps)) > 0.1))
+    runs = np.diff(firsts, append=len(steps))
+    is_habit = np.repeat(runs >= HABIT_STEPS, runs) & (steps > 1.5)
+    is_broken = np.abs(steps - np.maximum(steps.round(), 1)) > 0.2
+    return bool(steps[is_habit].sum() + is_broken.sum() <= ODD_SHARE * len(steps))
+
+
 def _even_step(time: pd.Series) -> int:
     """The step in microseconds. Rows of several meters, or at several steps, cannot be summed as they are."""
-    times = instants(time)
-    beat, steps = beats.cadence(times), np.diff(times)
-    repeated = steps == 0
-    if repeated.mean() > ODD_SHARE * (beat.step < BILL_STEP):
+    steps = np.diff(instants(time))
+    repeated, steps = steps == 0, steps[steps > 0]
+    step = int(np.median(steps[steps <= 1.5 * np.quantile(steps, 0.1)]))  # However many gaps there are.
+    if repeated.mean() > ODD_SHARE * (step < BILL_STEP):
         raise InputError(
             f"data: {time.iloc[repeated.argmax()]:%Y-%m-%d %H:%M} has more than one row, and savings are of one meter. "
             "Choose a meter with data.keep, or remove the repeats."
         )
-    is_no_gap = (steps < beat.step) | ((steps == np.roll(steps, 1)) & (steps == np.roll(steps, -1)))
-    is_odd = is_no_gap & (np.abs(steps / beat.step - 1) > 0.1)
-    if beat.step < BILL_STEP and (beat.on_change or steps[is_odd].sum() > ODD_SHARE * beat.step * len(steps)):
+    if step < BILL_STEP and not _is_even(steps / step):
         raise InputError("data: the rows do not all last equally long. Set data.resample, as 1h or 1D.")
-    return beat.step
+    return step
 
 
 def _with_bill_lengths(dataset: Dataset, data: DataSettings, column: str | None) -> tuple[Dataset, bills.Lengths]:

@@ -62,6 +62,12 @@ def test_gaps_and_exclusions_leave_both_sums(estimate):
     assert "lacks 22 of its 365 intervals" in found.warnings[0]
 
 
+@pytest.mark.parametrize("step", ["hourly", "daily"])
+def test_a_log_that_is_mostly_gaps_keeps_its_step(estimate, step):
+    table = exact(step).sample(frac=0.35, random_state=0).sort_index()
+    assert estimate(table).avoided == pytest.approx(table["kwh"][table["time"] >= "2022"].sum() / 9)
+
+
 @pytest.mark.parametrize("resample", [None, "1h", "1D", "1month"])
 @pytest.mark.parametrize(("target", "per_kwh"), [("power_kw", 4), ("kwh", 1), ("eload", 1)])
 def test_rates_and_amounts_give_the_same_energy(estimate, resample, target, per_kwh):

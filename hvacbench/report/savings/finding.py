@@ -51,7 +51,7 @@ def _cumulative_figure(savings: "Savings") -> Figure:
     half, cuts = np.append(0, np.add(*found.band_parts(cuts))), np.append(0, cuts)
     running = pd.DataFrame({"time": times[drawn], "avoided": cumulative[drawn]})
     band = pd.DataFrame({"time": times[cuts], "lower": cumulative[cuts] - half, "upper": cumulative[cuts] + half})
-    caption = "Avoided energy, added up. A steady saving is a straight line, and a bend marks a change in the building."
+    caption = "Avoided energy, added up. A sharp bend may mark a change in the building."
     return Figure("cumulative", caption, partial(draw_cumulative, running, band, with_unit("Avoided", savings.unit)))
 
 

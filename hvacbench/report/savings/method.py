@@ -68,7 +68,8 @@ def _per_day(meter: "Meter", predicted: "FloatArray", temperature: str, days: in
     sums = {"days": meter.days, "measured": meter.energy, "predicted": predicted}
     frame = pd.DataFrame(sums | {"temperature": meter.inputs[temperature].to_numpy() * meter.days})
     frame["time"] = meter.starts + (meter.ends - meter.starts) / 2
-    runs = frame.groupby(meter.starts if meter.cadence == "billing" else (meter.starts - meter.starts[0]).days // days)
+    day = (meter.starts - meter.starts[0]).days.to_numpy()
+    runs = frame.groupby(np.minimum(day // days, max((day[-1] + 1) // days - 1, 0)))  # The last run takes any odd days.
     totals = runs[["days", "measured", "predicted", "temperature"]].sum()
     return totals.div(totals["days"], axis=0).assign(time=runs["time"].mean())
 
