@@ -19,12 +19,12 @@ from typing import Any, TypeVar
 from loky import ProcessPoolExecutor, cpu_count
 
 from hvacbench.errors import InputError
+from hvacbench.process import ONE_THREAD, prepare_process
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 IDLE_SECONDS = 120
-_ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
 _helpers: list[ProcessPoolExecutor] = []
 
 
@@ -36,6 +36,7 @@ def _leave_with(parent: int) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    prepare_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, args=[parent if os.name == "posix" else os.getppid()], daemon=True).start()
 
@@ -51,7 +52,7 @@ def start_helpers(jobs: int | None, modules: Sequence[str]) -> list[tuple[Proces
     while len(_helpers) < wanted:
         _helpers.append(
             ProcessPoolExecutor(
-                1, timeout=IDLE_SECONDS, initializer=_leave_with, initargs=[os.getpid()], env=_ONE_THREAD
+                1, timeout=IDLE_SECONDS, initializer=_leave_with, initargs=[os.getpid()], env=ONE_THREAD
             )
         )
     # A child inherits this, which keeps a Ctrl-C during its start-up from printing a traceback.

@@ -8,6 +8,7 @@ from hvacbench import __version__
 from hvacbench.cli import check, examples, init, ranking, run, saved, savings, setpoints
 from hvacbench.cli.console import fail
 from hvacbench.errors import InputError
+from hvacbench.process import prepare_process
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(init.init)
@@ -38,6 +39,7 @@ def _options(
 
 
 def main() -> None:
+    prepare_process()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -88,6 +88,11 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Compare the models, recommend one, and write the report."""
+    from hvacbench.cores import start_helpers
+
+    if not cluster:
+        start_helpers(jobs, ["hvacbench.experiment.fitting"])  # They load their libraries while this process does.
+
     from hvacbench.experiment.folder import default_folder
     from hvacbench.experiment.league import Standing
     from hvacbench.experiment.requirement import Requirement
