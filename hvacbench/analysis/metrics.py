@@ -18,9 +18,13 @@ def r2(observed: FloatArray, predicted: FloatArray) -> float:
     return 1 - _ratio(np.sum((observed - predicted) ** 2), spread)
 
 
+def rms(values: FloatArray) -> float:
+    return float(np.sqrt(np.mean(np.square(values))))
+
+
 def rmse(observed: FloatArray, predicted: FloatArray) -> float:
     """Root mean square error (Zhu et al. 2022, Eq. 5)."""
-    return float(np.sqrt(np.mean((observed - predicted) ** 2)))
+    return rms(observed - predicted)
 
 
 def mae(observed: FloatArray, predicted: FloatArray) -> float:

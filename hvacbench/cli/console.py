@@ -1,12 +1,17 @@
 """The terminal: results on standard output, progress and errors on standard error."""
 
+import errno
 import json
 import math
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO
+
+from hvacbench.errors import InputError
+from hvacbench.wording import printable
 
 if TYPE_CHECKING:
     from hvacbench.report.document import Document
@@ -14,11 +19,26 @@ if TYPE_CHECKING:
 FAILED = 1
 BAD_INPUT = 2
 INCOMPLETE = 3
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL)  # The second is Windows'.
+
+
+@contextmanager
+def _printing(stream: TextIO) -> Iterator[None]:
+    """A reader that stops early, as `| head` does, must not change the exit code, which may be a gate's."""
+    try:
+        yield
+        stream.flush()
+    except OSError as error:
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
+        if error.errno not in _CLOSED_PIPE and stream is sys.stdout:
+            raise InputError(f"cannot print the result ({error.strerror}). Send it somewhere else.") from error
 
 
 def say(message: str) -> None:
     """Print a line on standard error, with control characters from users' text made harmless."""
-    print("".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in message), file=sys.stderr)
+    with _printing(sys.stderr):
+        print(*map(printable, message.split("\n")), sep="\n", file=sys.stderr)
 
 
 def fail(message: str) -> NoReturn:
@@ -43,7 +63,8 @@ def _plain(value: Any) -> Any:
 
 def print_json(summary: Mapping[str, Any]) -> None:
     """Print one JSON object. Frames become lists of records."""
-    print(json.dumps(_plain(summary), allow_nan=False))
+    with _printing(sys.stdout):
+        print(json.dumps(_plain(summary), allow_nan=False))
 
 
 def write_document(document: "Document", folder: Path) -> None:
@@ -63,17 +84,19 @@ def show(document: "Document", summary: Mapping[str, Any], as_json: bool) -> Non
     else:
         from hvacbench.report.terminal import print_document
 
-        print_document(document)
+        with _printing(sys.stdout):
+            print_document(document)
 
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     """Give a function of (done, total) that moves a bar on standard error."""
-    from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
+    from hvacbench.report.terminal import PipeConsole
+
     columns = (title, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    bar = Progress(*columns, console=Console(stderr=True), refresh_per_second=4, redirect_stdout=False)
+    bar = Progress(*columns, console=PipeConsole(stderr=True), refresh_per_second=4, redirect_stdout=False)
     task = bar.add_task(title, total=None)
 
     def advance(done: int, total: int) -> None:
@@ -84,4 +107,5 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
         yield advance
     finally:
         if bar.live.is_started:
-            bar.stop()
+            with _printing(sys.stderr):
+                bar.stop()

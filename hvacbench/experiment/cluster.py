@@ -14,6 +14,7 @@ from hvacbench.errors import InputError, located
 from hvacbench.experiment.cache import versions
 from hvacbench.experiment.fitting import Job, Outcome, Sample, run_job
 from hvacbench.models.base import one_thread
+from hvacbench.wording import gist
 
 CONNECT_SECONDS = 3
 WORKERLESS_SECONDS = 30
@@ -83,10 +84,9 @@ class _Cluster:
         except InputError as error:
             raise ClusterError(str(error)) from error
         except Exception as error:
-            cause = f"{type(error).__name__}: {error}".splitlines()[0][:200]
             raise ClusterError(
-                f"the cluster lost a fit ({cause}). Check that the scheduler and every worker are running and have "
-                "hvacbench installed, then run again: finished fits are kept."
+                f"the cluster lost a fit ({gist(error)}). Check that the scheduler and every worker are running and "
+                "have hvacbench installed, then run again: finished fits are kept."
             ) from error
 
 

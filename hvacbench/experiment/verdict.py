@@ -1,5 +1,6 @@
 """Which model to use, how wrong it will be on new data, and whether the differences are real."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 
 from hvacbench.analysis.metrics import METRICS
 from hvacbench.analysis.significance import ALPHA, corrected_t_test, holm
+from hvacbench.wording import amount, listed
 
 TRUST = ("blocked", "forward", "kfold", "holdout")
 """The recommendation rests on the first of these that was run."""
@@ -28,6 +30,10 @@ class Verdict:
     evidence: str = ""
     warnings: list[str] = field(default_factory=list)
     scores: dict[str, float] = field(default_factory=dict)
+
+
+def most_trusted(protocols: Container[str]) -> str:
+    return next(protocol for protocol in TRUST if protocol in protocols)
 
 
 def _best(scores: pd.DataFrame, protocol: str) -> str | None:
@@ -76,14 +82,6 @@ def compare_models(scores: pd.DataFrame, folds: pd.DataFrame, manifest: dict[str
     return pd.concat(tables, ignore_index=True)[_COLUMNS] if tables else pd.DataFrame(columns=_COLUMNS)
 
 
-def _listed(names: pd.Series) -> str:
-    return " and ".join(filter(None, [", ".join(names.iloc[:-1]), names.iloc[-1]]))
-
-
-def _amount(value: float, unit: str) -> str:
-    return f"{value:,.0f} {unit}".strip() if abs(value) >= 99.5 else f"{value:.3g} {unit}".strip()
-
-
 def _evidence(comparisons: pd.DataFrame, best: str, reference: str | None) -> str:
     rivals = comparisons[comparisons["against"] == best]
     if rivals.empty:
@@ -96,8 +94,8 @@ def _evidence(comparisons: pd.DataFrame, best: str, reference: str | None) -> st
     elif beaten.empty:
         words = "Its lead may be luck: there is no clear difference from any other model."
     else:
-        words = f"It is clearly better than {_listed(beaten['model'])}. "
-        words += f"Its lead over {_listed(level['model'])} may be luck."
+        words = f"It is clearly better than {listed(beaten['model'])}. "
+        words += f"Its lead over {listed(level['model'])} may be luck."
     for gain in comparisons[(comparisons["model"] == best) & (comparisons["against"] == reference)].itertuples():
         if np.isfinite(gain.upper):
             words += (
@@ -106,7 +104,7 @@ def _evidence(comparisons: pd.DataFrame, best: str, reference: str | None) -> st
             )
     if len(erratic := rivals[rivals["change"] < 0]):
         words += (
-            f" Averaged fold by fold, {_listed(erratic['model'])} would come out ahead; "
+            f" Averaged fold by fold, {listed(erratic['model'])} would come out ahead; "
             "the recommendation pools all rows, which gives a bad fold its full weight."
         )
     return words
@@ -118,7 +116,7 @@ def _warnings(scores: pd.DataFrame, best: str, protocol: str, unit: str) -> list
         warnings.append("No model beats the plain mean of the target on unseen rows. Do not rely on any of them.")
     if "kfold" in own.index and own.loc[protocol, "rmse"] > OPTIMISM * own.loc["kfold", "rmse"] > 0:
         warnings.append(
-            f"Shuffled folds flatter it (RMSE {_amount(own.loc['kfold', 'rmse'], unit)}), because similar rows fall "
+            f"Shuffled folds flatter it (RMSE {amount(own.loc['kfold', 'rmse'], unit)}), because similar rows fall "
             f"on both sides of the split. Quote the {protocol} figure."
         )
     return warnings
@@ -127,7 +125,7 @@ def _warnings(scores: pd.DataFrame, best: str, protocol: str, unit: str) -> list
 def reach_verdict(
     scores: pd.DataFrame, comparisons: pd.DataFrame, predictions: pd.DataFrame, manifest: dict[str, Any]
 ) -> Verdict:
-    protocol = next(protocol for protocol in TRUST if protocol in manifest["protocols"])
+    protocol = most_trusted(manifest["protocols"])
     if (best := _best(scores, protocol)) is None:
         return Verdict(None, protocol, "Every model failed, so none can be recommended.")
     unit = manifest["units"].get(manifest["target"], "")
@@ -140,8 +138,8 @@ def reach_verdict(
         protocol=protocol,
         choice=f"Use {best}: it has the lowest RMSE on {manifest['protocols'][protocol]['description']} ({protocol}).",
         accuracy=(
-            f"On new data like this, expect an RMSE of about {_amount(own['rmse'], unit)}{share}. "
-            f"Nine predictions in ten were within {_amount(nine_in_ten, unit)}."
+            f"On new data like this, expect an RMSE of about {amount(own['rmse'], unit)}{share}. "
+            f"Nine predictions in ten were within {amount(nine_in_ten, unit)}."
         ),
         evidence=_evidence(comparisons[comparisons["protocol"] == protocol], best, manifest["reference"]),
         warnings=_warnings(scores, best, protocol, unit),

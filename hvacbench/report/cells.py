@@ -1,8 +1,7 @@
 """Numbers, names and whole tables as the plain text that every format then escapes."""
 
 import math
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -11,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.report.document import Table
+from hvacbench.wording import DIGITS, HUGE, UNDEFINED, decimals_for, number, printable
 
-UNDEFINED = "undefined"
-DIGITS = 4
 SIGNIFICANT = "significant"
 """In `Table.formats`, for a column of unlike quantities: each number gets its own decimals."""
 WHOLE_ROWS = 120
@@ -21,31 +19,6 @@ WHOLE_ROWS = 120
 PREVIEW_ROWS = 15
 SHORT_ROWS = 50
 """A table whose length depends on the data is printed in the terminal up to this many rows."""
-
-
-def printable(text: object) -> str:
-    """The text on one line, with control characters spelt out so that they control nothing."""
-    line = str(text)
-    if line.isprintable():
-        return line
-    return "".join(c if c.isprintable() else " " if _is_space(c) else repr(c)[1:-1] for c in line)
-
-
-def _is_space(character: str) -> bool:
-    return character in "\t\r\n" or unicodedata.category(character).startswith("Z")
-
-
-def _decimals(size: float, digits: int) -> int:
-    return max(0, digits - 1 - math.floor(math.log10(size))) if size else 0
-
-
-def number(value: float, digits: int = DIGITS) -> str:
-    """About `digits` significant digits, with an exponent only for the very large and the very small."""
-    if not math.isfinite(value):
-        return UNDEFINED
-    if value and not 1e-5 <= abs(value) < 1e12:
-        return f"{value:.{digits - 2}e}"
-    return f"{value:z,.{_decimals(abs(value), digits)}f}"
 
 
 def is_number(value: object) -> bool:
@@ -57,7 +30,7 @@ def _shared_decimals(values: list[Any]) -> int:
     sizes = [abs(value) for value in values if is_number(value) and math.isfinite(value) and value]
     if all(size == round(size) for size in sizes):
         return 0
-    return min(_decimals(float(np.median(sizes)), DIGITS), DIGITS + 1)
+    return min(decimals_for(float(np.median(sizes))), DIGITS + 1)
 
 
 def _cell(value: Any, spec: str | None, decimals: int) -> str:
@@ -67,12 +40,12 @@ def _cell(value: Any, spec: str | None, decimals: int) -> str:
         return UNDEFINED if pd.isna(value) is True else printable(value)
     if not math.isfinite(value):
         return UNDEFINED
-    if spec == SIGNIFICANT:
+    if spec == SIGNIFICANT or (spec and abs(value) >= HUGE):
         return number(value)
     if spec:
         return format(round(value) if spec.endswith("d") else value, spec)
     loses_digits = 0 < abs(value) < 10 ** (1 - decimals) and value != round(value, decimals)
-    return number(value, 3) if loses_digits or abs(value) >= 1e12 else f"{value:z,.{decimals}f}"
+    return number(value, 3) if loses_digits or abs(value) >= HUGE else f"{value:z,.{decimals}f}"
 
 
 def _times(column: pd.Series) -> list[str]:
@@ -130,8 +103,3 @@ def cells_of(table: Table) -> Cells:
 def frame_of(columns: Iterable[tuple[str, Any]]) -> pd.DataFrame:
     """A frame from headers and their values, by position. A user's column may share a header with one of ours."""
     return pd.concat([pd.Series(values, name=header).reset_index(drop=True) for header, values in columns], axis=1)
-
-
-def listed(names: Sequence[str]) -> str:
-    """a, b and c."""
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))

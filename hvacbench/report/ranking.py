@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from hvacbench.report.cells import SHORT_ROWS, frame_of, listed
+from hvacbench.report.cells import SHORT_ROWS, frame_of
 from hvacbench.report.document import Block, Document, Figure, Section, Table, Text
 from hvacbench.report.figures.inputs import Measure, draw_grades, draw_importance
 from hvacbench.report.plotting import Look, list_inches, with_unit
+from hvacbench.wording import listed
 
 if TYPE_CHECKING:
     from hvacbench.experiment.grey import GreyRelation

@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.analysis.metrics import METRICS
-from hvacbench.report.cells import SHORT_ROWS, SIGNIFICANT, listed, number
+from hvacbench.report.cells import SHORT_ROWS, SIGNIFICANT
 from hvacbench.report.data_account import account_section
 from hvacbench.report.document import Block, Document, Section, Table, Text
+from hvacbench.wording import amount, listed
 
 if TYPE_CHECKING:
     from hvacbench.deployment.drift import Drift
@@ -20,7 +21,7 @@ SHOWN_METRICS = ("rmse", "mae", "cvrmse", "r2")
 
 
 def _amount(value: float, model: "SavedModel") -> str:
-    return f"{number(value, 3)} {model.card.units.get(model.card.data.target, '')}".strip()
+    return amount(value, model.card.units.get(model.card.data.target, ""))
 
 
 def _rows(count: int) -> str:

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from hvacbench.report.cells import frame_of, listed, number
+from hvacbench.report.cells import frame_of
 from hvacbench.report.data_account import account_section
 from hvacbench.report.document import Block, Document, Figure, Section, Table, Text
 from hvacbench.report.figures.setpoints import COLUMNS, Across, Schedule, draw_schedules
 from hvacbench.report.plotting import grid_inches, with_unit
+from hvacbench.wording import amount, listed, number
 
 if TYPE_CHECKING:
     from hvacbench.setpoints import Setpoints
@@ -71,7 +72,7 @@ def _headline(found: "Setpoints") -> str:
     return (
         f"Settings are advised at {len(changed)} of {len(found.conditions)} conditions, which hold "
         f"{rows / len(found.dataset.table):.0%} of the rows. Over the whole log, {found.model} predicts they would "
-        f"cut mean {target} by {f'{number(found.saving, 3)} {unit}'.strip()} ({found.fraction:.1%})."
+        f"cut mean {target} by {amount(found.saving, unit)} ({found.fraction:.1%})."
     ) + (f" No supported change to {listed(still)}: the table gives the usual setting." if still else "")
 
 

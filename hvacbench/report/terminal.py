@@ -1,5 +1,6 @@
 """A document's findings and main tables, within 80 columns and in whatever encoding the console has."""
 
+import errno
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,8 +11,9 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text as Styled
 
-from hvacbench.report.cells import Column, cells_of, printable
+from hvacbench.report.cells import Column, cells_of
 from hvacbench.report.document import SIMULATED, Document, Table, Text
+from hvacbench.wording import printable
 
 WIDTH = 80
 GAP = 2
@@ -22,9 +24,16 @@ LONGEST_CELL = 24
 STAND_INS = {"–": "-", "—": "-", "−": "-", "±": "+/-", "×": "x", "°": "deg", "≥": ">=", "≤": "<=", "·": "."}
 
 
+class PipeConsole(Console):
+    def on_broken_pipe(self) -> None:
+        """Rich would close standard output and exit with 1, which here means a failed threshold."""
+        self.quiet = True
+        raise BrokenPipeError(errno.EPIPE, "the reader has gone")
+
+
 def print_document(document: Document) -> None:
     """Print the title, the lead and warning texts and the tables marked `in_terminal`."""
-    console = Console()
+    console = PipeConsole()
     console.width = min(console.width, WIDTH)
     _paragraph(console, document.title, "bold")
     if document.simulated:

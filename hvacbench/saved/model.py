@@ -17,6 +17,7 @@ from hvacbench.saved.archive import is_model_file, read_archive, write_archive
 from hvacbench.saved.card import Card
 from hvacbench.saved.kinds import decode, encode
 from hvacbench.saved.rows import TrainingRows
+from hvacbench.wording import gist
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -112,6 +113,5 @@ def load_model(source: ModelSource) -> SavedModel:
         except InputError:
             raise
         except Exception as error:  # Damage can surface as any error of zip, JSON, NumPy or a part's own checks.
-            cause = f"{type(error).__name__}: {error}".splitlines()[0][:160]
-            raise InputError(f"this model file is damaged ({cause}). Restore a copy, or fit it again.") from error
+            raise InputError(f"this model file is damaged ({gist(error)}). Restore a copy, or fit it again.") from error
     return model

@@ -6,6 +6,7 @@ from math import nan
 import numpy as np
 import pandas as pd
 
+from hvacbench.analysis.metrics import rms
 from hvacbench.config import ConfigSource, load_config
 from hvacbench.dataset import load_dataset
 from hvacbench.dataset.table import Dataset
@@ -147,6 +148,6 @@ def advise_setpoints(
         steps=steps,
         conditions=advice,
         rules=checks,
-        rmse=float(np.sqrt(np.mean(np.square(response.errors)))),
+        rmse=rms(response.errors),
         method=" ".join([f"The model is {choice.label}, tested on {response.blocks}.", *response.notes]),
     )

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import stdtrit
 
+from hvacbench.analysis.metrics import rms
 from hvacbench.arrays import BoolArray, FloatArray, IntArray
 from hvacbench.evolution import BatchObjective, jade
 from hvacbench.setpoints.conditions import Dial
@@ -25,10 +26,6 @@ OUTSIDE = 1e30
 
 def _evenly(rows: IntArray, most: int) -> IntArray:
     return rows if len(rows) <= most else rows[((np.arange(most) + 0.5) * len(rows) / most).astype(int)]
-
-
-def _rms(values: FloatArray) -> float:
-    return float(np.sqrt(np.mean(np.square(values))))
 
 
 def _with_margin(savings: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -112,7 +109,7 @@ class Search:
         logged = np.column_stack([self.response.logged[name][self.rows] for name in self.response.roles.controls])
         distances = np.square((logged - settings) / np.maximum(logged.std(axis=0), 1e-12)).sum(axis=1)
         errors = self.response.errors[self.rows]
-        return max(_rms(errors), _rms(errors[np.argsort(distances, kind="stable")[:NEAR_ROWS]]))
+        return max(rms(errors), rms(errors[np.argsort(distances, kind="stable")[:NEAR_ROWS]]))
 
     def _judged(self, settings: FloatArray) -> Proposal:
         state = self.response.rows_at(self.checked_rows, settings[None])
@@ -122,7 +119,7 @@ class Search:
 
     def _idle(self, proposal: Proposal, usual: FloatArray) -> BoolArray:
         """For each control, whether putting it alone back to its usual setting would cost nothing measurable."""
-        least = LEAST_MOVE * _rms(self.response.errors[self.rows])
+        least = LEAST_MOVE * rms(self.response.errors[self.rows])
         undone = np.where(np.eye(len(usual), dtype=bool), usual, proposal.settings)
         powers = self._powers(self.response.rows_at(self.checked_rows, np.vstack([proposal.settings, undone])))
         gains, margins = _with_margin(powers[:, 1:] - powers[:, :1])

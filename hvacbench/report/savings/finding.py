@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from hvacbench.report.cells import number
 from hvacbench.report.document import Block, Figure, Section, Table, Text
 from hvacbench.report.figures.savings import draw_cumulative
 from hvacbench.report.plotting import with_unit
+from hvacbench.wording import DIGITS, amount, number
 
 if TYPE_CHECKING:
     from hvacbench.savings.estimate import Period, Savings
@@ -30,14 +30,11 @@ ATTRIBUTION = (
 )
 
 
-def amount(value: float, unit: str) -> str:
-    return f"{number(value)} {unit}".strip()
-
-
 def _headline(savings: "Savings") -> str:
     share = f", or {savings.fraction:z.1%} of predicted use" if np.isfinite(savings.fraction) else ""
-    band = f"90% band: {number(savings.lower)} to {amount(savings.upper, savings.unit)}"
-    return f"Avoided: {amount(savings.avoided, savings.unit)}{share} ({band}). {_VERDICTS[savings.verdict]}"
+    band = f"90% band: {number(savings.lower)} to {amount(savings.upper, savings.unit, DIGITS)}"
+    avoided = amount(savings.avoided, savings.unit, DIGITS)
+    return f"Avoided: {avoided}{share} ({band}). {_VERDICTS[savings.verdict]}"
 
 
 def _cuts(rows: int, most: int) -> np.ndarray:

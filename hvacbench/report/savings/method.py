@@ -9,12 +9,11 @@ import pandas as pd
 from hvacbench import __version__
 from hvacbench.models.linear import Plane
 from hvacbench.models.weekly_curves import WeeklyCurves, temperature_candidates
-from hvacbench.report.cells import listed, number
 from hvacbench.report.document import Block, Figure, Section, Table, Text
 from hvacbench.report.figures.savings import draw_history, draw_signature
 from hvacbench.report.plotting import with_unit
-from hvacbench.report.savings.finding import amount
 from hvacbench.savings.guideline import months_of, refitted_k
+from hvacbench.wording import amount, listed, number
 
 if TYPE_CHECKING:
     from hvacbench.arrays import FloatArray
