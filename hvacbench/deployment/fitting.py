@@ -21,7 +21,7 @@ from hvacbench.experiment.comparison import Progress, run_plan
 from hvacbench.experiment.design import Plan, plan_experiment
 from hvacbench.experiment.fitting import seeded
 from hvacbench.experiment.results import Results
-from hvacbench.experiment.verdict import TRUST
+from hvacbench.experiment.verdict import most_trusted
 from hvacbench.experiment.workers import LocalCores
 from hvacbench.models.base import one_thread
 from hvacbench.saved import Card, SavedModel, TrainingRows
@@ -33,7 +33,7 @@ KEPT_ERRORS = 10_000
 
 def _trusted_part(plan: Plan) -> Plan:
     """The protocol that the recommendation rests on, and the hold-out, which gives a second opinion cheaply."""
-    wanted = (next(protocol for protocol in TRUST if protocol in plan.schemes), "holdout")
+    wanted = (most_trusted(plan.schemes), "holdout")
     return replace(plan, schemes={name: scheme for name, scheme in plan.schemes.items() if name in wanted})
 
 
@@ -107,7 +107,8 @@ def fit(
     _require_plain_settings(choices)
     config = config.with_calendar_for(*choices)
     plan = _trusted_part(plan_experiment(config))
-    results = run_plan(config, plan, choices, LocalCores(jobs), None if cache is None else Path(cache), progress)
+    folder = None if cache is None else Path(cache)
+    results = run_plan(config, plan, choices, LocalCores(jobs), folder, progress, drop_stale=False)
     if results.verdict.model is None:
         label, error = next(iter(results.failures.items()))
         raise InputError(f"{label} failed ({error}), and no other model could be used. Check its settings.")

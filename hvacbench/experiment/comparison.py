@@ -11,13 +11,15 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.config import Config, ConfigSource, load_config
+from hvacbench.config.portable import without_folders
 from hvacbench.errors import InputError
 from hvacbench.experiment.cache import FitCache, data_hash, versions
 from hvacbench.experiment.design import Plan, plan_experiment
 from hvacbench.experiment.fitting import Contender, Job, Outcome, OwnModel, Sample
 from hvacbench.experiment.grey import grey_table
 from hvacbench.experiment.protocols import PROTOCOLS
-from hvacbench.experiment.results import FORMAT, Results
+from hvacbench.experiment.record import FORMAT
+from hvacbench.experiment.results import Results
 from hvacbench.experiment.workers import Backend, open_backend
 
 Progress = Callable[[int, int], None]
@@ -128,7 +130,7 @@ def _manifest(config: Config, plan: Plan, models: Sequence[Contender], finished:
         "notes": list(dict.fromkeys(notes)),
         "account": asdict(dataset.account),
         "findings": [asdict(finding) for finding in dataset.findings],
-        "config": config.resolved(),
+        "config": without_folders(config.resolved()),
         "seed": config.validation.seed,
         "versions": versions() | {"python": platform.python_version()},
     }
@@ -148,8 +150,12 @@ def run_plan(
     backend: Backend,
     cache: Path | None = None,
     progress: Progress | None = None,
+    drop_stale: bool = True,
 ) -> Results:
-    """Fit `models` on the splits of `plan`. The hold-out fits, or else the first split's, are also explained."""
+    """Fit `models` on the splits of `plan`. The hold-out fits, or else the first split's, are also explained.
+
+    A caller that only borrows a run's `cache` turns off `drop_stale`, since that run may be of other data.
+    """
     if not models:
         raise InputError("models: the list is empty. Name at least one model, or leave the key out.")
     sample, splits = Sample.of(plan.dataset), plan.splits
@@ -162,7 +168,8 @@ def run_plan(
     table_hash = data_hash(sample)
     store = FitCache(cache, table_hash)
     finished, trained = _complete(sample, jobs, backend, store, progress)
-    store.drop_stale()
+    if drop_stale:
+        store.drop_stale()
     failed = {job.model.label for job, outcome in finished if outcome.error}
     sound = [(job, outcome) for job, outcome in finished if job.model.label not in failed]
     return Results(

@@ -7,6 +7,7 @@ moved into place, by the next command if this one is killed. A ledger lists the 
 import json
 import os
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,8 +17,11 @@ from filelock import FileLock, Timeout
 from hvacbench.errors import InputError
 from hvacbench.files import replacing, writing_to
 
+NAME_BYTES = 200  # Of the usual limit of 255, which leaves room for a suffix.
 PRIVATE = ".hvacbench"
 LEDGER = "hvacbench-files.json"
+MANIFEST, LEAGUE = "manifest.json", "league.json"
+"""What marks the folder of a run, and of a portfolio."""
 USUAL_FILES = ("report.md", "report.html", "tables.xlsx")
 
 
@@ -54,6 +58,13 @@ def _check_replaceable(folder: Path, names: Iterable[str]) -> None:
         if path.exists():
             with writing_to(path):
                 path.open("ab").close()  # Windows refuses while Excel has the file open.
+
+
+def _check_no_run_is_lost(folder: Path, names: set[str]) -> None:
+    """Any other report can be made again in moments, but a run's record may have taken hours."""
+    records = {MANIFEST, LEAGUE}
+    if not names & records and any((folder / name).exists() for name in _ledger(folder) & records):
+        raise InputError(f"{folder}: this holds the results of a run, which would be lost. Choose another --out.")
 
 
 def _move_into_place(folder: Path) -> None:
@@ -105,6 +116,7 @@ def publishing(folder: Path) -> Iterator[Path]:
         try:
             yield staging
             names = _files_in(staging)
+            _check_no_run_is_lost(folder, names)
             _check_replaceable(folder, names)
             _record(staging, names)
             staging.rename(folder / PRIVATE / "ready")
@@ -119,6 +131,8 @@ def default_folder(name: str, suffix: str = "") -> Path:
 
 
 def safe_name(name: str) -> str:
-    safe = "".join(c if c.isalnum() or c in "-_. " else "_" for c in name)[:80].strip(". ") or "_"
+    encoding = sys.getfilesystemencoding()
+    spelt = name[:80].encode(encoding, "backslashreplace")[:NAME_BYTES].decode(encoding, "ignore")
+    safe = "".join(c if c.isalnum() or c in "-_. " else "_" for c in spelt).strip(". ") or "_"
     device = safe.split(".")[0].upper().rstrip("123456789") in {"CON", "PRN", "AUX", "NUL", "COM", "LPT"}
     return f"_{safe}" if device else safe

@@ -3,13 +3,16 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hvacbench.experiment.results import FORMAT, Results, check_format, reading_record
+from hvacbench.experiment.folder import LEAGUE
+from hvacbench.experiment.record import FORMAT, checksum, reading_record, require_unchanged, write_json
+from hvacbench.experiment.results import Results
 
-RECORD = "league.json"
+RECORD = LEAGUE
 
 
 @dataclass(frozen=True)
@@ -78,14 +81,17 @@ class League:
         return table.sort_values("rmse_ratio", kind="stable", ignore_index=True)
 
     def save(self, folder: Path) -> None:
-        record = {"format": FORMAT, "standings": [asdict(standing) for standing in self.standings]}
-        (folder / RECORD).write_text(json.dumps(record, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
+        written = json.dumps([asdict(standing) for standing in self.standings])
+        standings = json.loads(written, parse_constant=lambda _: None)  # JSON has no NaN.
+        write_json({"format": FORMAT, "sha256": checksum(standings), "standings": standings}, folder / RECORD)
+
+
+def _standing(stored: dict[str, Any]) -> Standing:
+    figures = {key: pd.Series(stored[key], dtype=float).to_dict() for key in ("scores", "rmse")}
+    return Standing(**stored | figures)
 
 
 def load_league(folder: Path) -> League:
-    with reading_record(folder):
-        record = json.loads((folder / RECORD).read_text(encoding="utf-8"))
-        check_format(record, folder)
-        league = League([Standing(**standing) for standing in record["standings"]])
-        _ = league.sites, league.models  # Touches every part that a report relies on.
-    return league
+    with reading_record(folder, RECORD) as record:
+        require_unchanged(RECORD, record["standings"], record["sha256"])
+        return League(list(map(_standing, record["standings"])))

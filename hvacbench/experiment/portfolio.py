@@ -1,5 +1,6 @@
 """The same experiment at many sites: several configs, or one config split by a column."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -75,6 +76,14 @@ def _distinct(names: Sequence[str]) -> list[str]:
     return list(taken.values())
 
 
+def _without_own_folders(message: str) -> str:
+    """A site's error goes into the league's report, which is passed on."""
+    for folder, stand_in in ((Path.cwd(), ""), (Path.home(), f"~{os.sep}")):
+        if folder != folder.parent:
+            message = message.replace(f"{folder}{os.sep}", stand_in)
+    return message
+
+
 def _run_site(site: _Site, backend: Backend, folder: Path | None, keep: Callable[[Results, Path], object]) -> Results:
     config, plan = site.prepare()
     with publishing(folder) if folder else nullcontext() as staging:
@@ -108,7 +117,7 @@ def run_portfolio(
                 results = _run_site(site, backend, Path(folder, place) if folder else None, keep)
                 standings.append(Standing.of(name, place if folder else "", results))
             except InputError as error:
-                standings.append(Standing(name, error=str(error)))
+                standings.append(Standing(name, error=_without_own_folders(str(error))))
             if progress:
                 progress(len(standings), len(sites))
     return League(standings)

@@ -2,8 +2,6 @@
 
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,12 +9,12 @@ from typing import Any
 
 import pandas as pd
 
-from hvacbench.errors import InputError
 from hvacbench.experiment import scoring
-from hvacbench.experiment.folder import finish_publishing
+from hvacbench.experiment.folder import MANIFEST
+from hvacbench.experiment.record import checksum, read_json, reading_record, require_unchanged, write_json
 from hvacbench.experiment.verdict import Verdict, compare_models, reach_verdict
 
-FORMAT = 1
+_CHECKSUMS = "record/checksums.json"
 _FILES = {"predictions": "predictions.parquet"} | {
     name: f"record/{name}.parquet" for name in ("data", "fits", "curves", "importance", "grey")
 }
@@ -88,36 +86,20 @@ class Results:
         (folder / "record").mkdir(parents=True, exist_ok=True)
         for name, file in _FILES.items():
             getattr(self, name).to_parquet(folder / file, index=False)
-        manifest = json.dumps(self.manifest, indent=2, ensure_ascii=False, default=repr)
-        (folder / "manifest.json").write_text(manifest + "\n", encoding="utf-8")
+        manifest = json.loads(json.dumps(self.manifest, default=repr))
+        write_json(manifest, folder / MANIFEST)
+        write_json({name: checksum(part) for name, part in _parts(folder, manifest).items()}, folder / _CHECKSUMS)
 
 
-def check_format(record: dict[str, Any], folder: Path) -> None:
-    if record["format"] > FORMAT:
-        raise InputError(f"{folder}: written by a newer hvacbench (format {record['format']}). Upgrade to open it.")
-
-
-@contextmanager
-def reading_record(folder: Path) -> Iterator[None]:
-    """Turn whatever a damaged record raises into one message."""
-    try:
-        yield
-    except InputError:
-        raise
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, StopIteration, RecursionError) as error:
-        cause = f"{type(error).__name__}: {error}".splitlines()[0][:200]
-        raise InputError(f"{folder}: this run folder is damaged ({cause}). Repeat `hvacbench run`.") from error
+def _parts(folder: Path, manifest: dict[str, Any]) -> dict[str, Any]:
+    return {MANIFEST: manifest} | {file: folder / file for file in _FILES.values()}
 
 
 def load_results(folder: str | os.PathLike[str]) -> Results:
     """Open a run folder."""
     folder = Path(folder)
-    finish_publishing(folder)
-    if not (folder / "manifest.json").is_file():
-        raise InputError(f"{folder}: no manifest.json here. Give a folder that `hvacbench run` wrote.")
-    with reading_record(folder):
-        manifest = json.loads((folder / "manifest.json").read_text(encoding="utf-8"))
-        check_format(manifest, folder)
-        results = Results(manifest, **{name: pd.read_parquet(folder / file) for name, file in _FILES.items()})
-        _ = results.verdict  # Touches every part that a report relies on.
-    return results
+    with reading_record(folder, MANIFEST) as manifest:
+        expected = read_json(folder / _CHECKSUMS)
+        for name, part in _parts(folder, manifest).items():
+            require_unchanged(name, part, expected[name])
+        return Results(manifest, **{name: pd.read_parquet(folder / file) for name, file in _FILES.items()})

@@ -9,6 +9,7 @@ import yaml
 from matplotlib.figure import Figure as Canvas
 from rich.cells import cell_len
 
+from hvacbench.config.portable import without_folders
 from hvacbench.experiment.comparison import run
 from hvacbench.experiment.grey import grey_relation
 from hvacbench.experiment.sensitivity import sensitivity
@@ -158,6 +159,7 @@ def test_the_listed_config_keeps_what_a_glob_or_a_null_means(full):
     results = full[2]
     config = results.manifest["config"] | {"models": [{"cart": {"label": "ann", "max_depth": None}}]}
     config["data"] = config["data"] | {"path": ["/logs/2023/*/a.csv", "/logs/2024/a.csv"]}
+    config = without_folders(config)
     (listing,) = experiment_document(replace(results, manifest=results.manifest | {"config": config})).blocks(Listing)
     assert yaml.safe_load(listing.text)["data"]["path"] == ["2023/*/a.csv", "2024/a.csv"]
     assert yaml.safe_load(listing.text)["models"] == config["models"]

@@ -1,15 +1,14 @@
 """The record of a run: its models' settings, every score, and how to repeat it."""
 
 import json
-from itertools import takewhile
-from pathlib import PureWindowsPath
 from typing import Any
 
 import yaml
 
-from hvacbench.report.cells import frame_of, listed
+from hvacbench.report.cells import frame_of
 from hvacbench.report.document import Block, Listing, Section, Table, Text
 from hvacbench.report.experiment.run import Run
+from hvacbench.wording import listed
 
 MAIN_SETTINGS = ("hidden", "activation", "trainer", "initialiser")
 
@@ -37,27 +36,15 @@ def all_scores_section(run: Run) -> Section:
     return Section("All scores", [scores, Table("folds", "Every fit (folds.csv)", run.results.folds, folds_note)])
 
 
-def _portable(section: Any) -> Any:
-    """A section without its unset keys, and without this machine's folders, since a report is for passing on."""
+def _without_unset(section: Any) -> Any:
     if not isinstance(section, dict):
         return section
-    kept = {key: _portable(value) for key, value in section.items() if value not in (None, [], {})}
-    if isinstance(path := kept.get("path"), str | list):
-        kept["path"] = _below_shared_folder([path])[0] if isinstance(path, str) else _below_shared_folder(path)
-    return kept
-
-
-def _below_shared_folder(paths: list[str]) -> list[str]:
-    """Read as Windows paths, which take either separator. A folder with a wildcard is kept."""
-    parts = [PureWindowsPath(path).parts for path in paths]
-    levels = zip(*(each[:-1] for each in parts), strict=False)
-    shared = len(list(takewhile(lambda names: len(set(names)) == 1 and not {"*", "?"} & set(names[0]), levels)))
-    return ["/".join(each[shared:]) for each in parts]
+    return {key: _without_unset(value) for key, value in section.items() if value not in (None, [], {})}
 
 
 def reproduce_section(run: Run) -> Section:
     manifest = run.manifest
-    config = _portable(json.loads(json.dumps(manifest["config"], default=repr)))
+    config = _without_unset(json.loads(json.dumps(manifest["config"], default=repr)))
     versions = ", ".join(f"{name} {version}" for name, version in manifest["versions"].items())
     blocks: list[Block] = [
         Text("Save this config as config.yaml beside the data, and run: hvacbench run config.yaml"),
