@@ -43,7 +43,8 @@ def _gaps(points: FloatArray, others: FloatArray, floor: float) -> FloatArray:
 
 def _whitening(x: FloatArray) -> FloatArray:
     """The map to coordinates in which the rows spread equally in every direction. It ignores constant columns."""
-    spread = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), np.inf)
+    spread = x.std(axis=0)
+    spread[(np.ptp(x, axis=0) == 0) | (spread == 0)] = np.inf  # Rounding can make either one miss a constant.
     standard = (x - x.mean(axis=0)) / spread
     variances, directions = np.linalg.eigh(standard.T @ standard / len(x))
     return directions / np.sqrt(np.maximum(variances, THINNEST**2)) / spread[:, None]

@@ -9,7 +9,7 @@ from hvacbench.cli.console import print_json, say
 from hvacbench.cli.options import Json
 from hvacbench.errors import InputError
 from hvacbench.examples import examples_root
-from hvacbench.files import replacing
+from hvacbench.files import replacing, writing_to
 
 
 def examples(
@@ -21,7 +21,9 @@ def examples(
     sources = [path for pattern in ("configs/*.yaml", "data/*.csv", "data/*.md") for path in sorted(root.glob(pattern))]
     contents = {folder / source.relative_to(root): source.read_bytes() for source in sources}
     for path, content in contents.items():
-        if path.exists() and not (path.is_file() and path.read_bytes() == content):
+        with writing_to(path):
+            taken = path.exists() and not (path.is_file() and path.read_bytes() == content)
+        if taken:
             raise InputError(f"{path}: a different file is already here. Name another folder.")
     for path, content in contents.items():
         with replacing(path) as scratch:

@@ -28,6 +28,8 @@ def _reading(settings: list[str] | None) -> dict[str, str | None]:
     for text in settings or ():
         if "=" not in text:
             raise InputError(f'--set: "{text}" has no value. Write it like sheet=Plan, or sheet= to clear it.')
+        if not text.isprintable():
+            raise InputError(f'--set: "{text}" is not readable text. Check the encoding of this terminal.')
     return {key: value or None for key, _, value in (text.partition("=") for text in settings or ())}
 
 
@@ -73,7 +75,7 @@ def fit(
         saved = fitting.fit(settings, model, jobs=jobs, cache=cache if cache.is_dir() else None, progress=progress)
     saved.save(out)
     details = {name: getattr(saved.card, name) for name in ("protocol", "scores", "notes")}
-    summary = _described(saved) | details | {"rows": len(saved.rows), "inputs": saved.ranges, "out": str(out)}
+    summary = _described(saved) | details | {"rows": len(saved.rows), "inputs": saved.ranges, "out": out}
     show(model_document(saved, recommended=model is None), summary, as_json)
     say(f"Saved {out}, with its training rows. Next: hvacbench predict {out} FILE --out predictions.csv")
 
@@ -97,7 +99,7 @@ def predict(
     prediction.require_output_place(out)
     with _remedies_by_option():
         write_csv_chunks(prediction.chunks(), out)
-    summary = _described(prediction.model) | asdict(prediction.tally) | {"out": str(out)}
+    summary = _described(prediction.model) | asdict(prediction.tally) | {"out": out}
     show(prediction_document(prediction.model, prediction.tally), summary, as_json)
     say(f"Wrote {out}")
 
@@ -125,7 +127,7 @@ def update(
         "known_rows": outcome.known_rows,
         "rows": asdict(outcome.dataset.account),
         "findings": [asdict(finding) for finding in outcome.dataset.findings],
-        "out": str(out),
+        "out": out,
     }
     show(update_document(outcome), summary, as_json)
     say(f"Saved the {'updated' if outcome.kept else 'unchanged'} model as {out}")

@@ -13,4 +13,4 @@ def savings(config: ConfigFile, out: OutFolder = None, data: Data = None, as_jso
     found = estimate_savings(config, data)
     document, out = savings_document(found), out or default_folder(found.name, "-savings")
     write_document(document, out)
-    show(document, found.summary() | {"out": str(out)}, as_json)
+    show(document, found.summary() | {"out": out}, as_json)

@@ -35,7 +35,7 @@ def setpoints(
         "rows": asdict(found.dataset.account),
         "findings": list(map(asdict, found.dataset.findings)),
         "cautions": cautions(found),
-        "out": str(out),
+        "out": out,
     }
     write_document(document, out)
     show(document, summary, as_json)

@@ -125,4 +125,9 @@ def load_config(source: ConfigSource, data: str | os.PathLike[str] | None = None
         with located(path):
             config = _anchored(_validated(read_yaml(path), path.stem), path.absolute().parent)
         config._origin = str(path)
-    return config if data is None else config.model_copy(update={"data": config.data.at(os.fspath(data))})
+    if data is None:
+        return config
+    try:
+        return config.model_copy(update={"data": config.data.at(os.fspath(data))})
+    except OSError as error:
+        raise InputError(f"--data: cannot look in {data} ({error.strerror}). Correct the path.") from error

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from pydantic import Field
+from pydantic import Field, ValidationError
 
-from hvacbench.config.section import Section
+from hvacbench.config.section import Section, explain
 from hvacbench.errors import located
 from hvacbench.models import make_model
 
@@ -36,7 +36,11 @@ def parse_model(entry: Any) -> ModelChoice:
     if not isinstance(given, dict | None):
         raise ValueError(f"{name}: settings go in braces, as in `- ann: {{hidden: 10}}`.")
     settings = {str(key): value for key, value in (given or {}).items()}
-    choice = ModelChoice(name=name, label=settings.pop("label", name), settings=settings)
+    try:
+        choice = ModelChoice(name=name, label=settings.pop("label", name), settings=settings)
+    except ValidationError as error:
+        make_model(name)  # An unknown name is the better complaint.
+        raise explain(error) from None
     with located(choice.label if settings else None):
         choice.build()
     return choice

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from hvacbench.config.section import OneOrMore, Section, Whole
 
 MAX_CONTROLS = 20
+FINEST_STEP = 1e-9
 
 
 class Control(Section):
@@ -14,7 +15,7 @@ class Control(Section):
 
     min: float
     max: float
-    step: float | None = Field(None, gt=0)
+    step: float | None = Field(None, ge=FINEST_STEP)
 
     @model_validator(mode="before")
     @classmethod

@@ -39,8 +39,8 @@ class ValidationSettings(Section):
     def _count_or_column(cls, given: Any) -> Any:
         if isinstance(given, str) and given.strip().isdecimal():
             given = int(given)
-        if isinstance(given, int | float) and not (2 <= given <= MAX_FOLDS and given == int(given)):
-            raise ValueError(f"got {given}. Give a whole number from 2 to {MAX_FOLDS}, or a column of fold numbers.")
+        if given == "" or (isinstance(given, int | float) and not (2 <= given <= MAX_FOLDS and given == int(given))):
+            raise ValueError(f"got {given!r}. Give a whole number from 2 to {MAX_FOLDS}, or a column of fold numbers.")
         return given
 
     @field_validator("holdout", mode="before")

@@ -68,6 +68,8 @@ def _check_limits(text: str) -> None:
                 raise _at(event.start_mark, f"the alias *{event.anchor} is inside its own anchor. Remove it.")
             size, depth = anchored.get(event.anchor, (1, 0))
         elif isinstance(event, yaml.ScalarEvent):
+            if re.search(r"[\0\ud800-\udfff]", event.value):
+                raise _at(event.start_mark, f"an escape here stands for no character. {_REMEDIES['escape']}")
             size = 1
         values += size
         if opened:

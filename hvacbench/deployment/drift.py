@@ -40,7 +40,7 @@ def _input_shifts(model: SavedModel, table: pd.DataFrame) -> pd.DataFrame:
         if name in coding.levels:
             shifts.append((name, np.nan, np.nan, np.nan, 1 - table[name].isin(coding.levels[name]).mean()))
         else:
-            shift = (table[name].mean() - trained.mean()) / (trained.std() if np.ptp(trained) else np.nan)
+            shift = (table[name].mean() - trained.mean()) / ((np.ptp(trained) and trained.std()) or np.nan)
             beyond = out_of_range[list(coding.sources.values()).index(name)]
             shifts.append((name, trained.mean(), table[name].mean(), shift, beyond))
     return pd.DataFrame(shifts, columns=["input", "trained_mean", "new_mean", "shift", "beyond"])

@@ -92,6 +92,8 @@ class Prediction:
     def require_output_place(self, out: Path) -> None:
         """Refuse a path at which the predictions would destroy their own sources, or be misread."""
         with suppress(OSError):
+            if out.exists() and not out.is_file():
+                raise InputError(f"{out}: this is a folder or a device. Give --out a file name, such as predicted.csv.")
             if any(out.samefile(source) for source in data_files(self.settings).values()):
                 raise InputError(f"{out}: this is the input, which is left as it is. Choose another --out.")
         if is_model_file(out):
@@ -132,7 +134,8 @@ class Prediction:
 
 
 def _as_numbers(column: pd.Series) -> pd.Series:
-    if column.dtype == "str":
+    """A code such as 007 stays text."""
+    if column.dtype == "str" and not column.str.match(r"0\d").any():
         with suppress(ValueError):
             return pd.to_numeric(column)
     return column
