@@ -1,85 +1,82 @@
-"""The recommended model: robust networks, with extra trees on what they leave unexplained."""
+"""The recommended model. docs/ensemble.md explains the method and measures what each part adds."""
 
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
 
 import numpy as np
-from sklearn.ensemble import ExtraTreesRegressor
 
-from hvacbench.arrays import FloatArray
+from hvacbench.arrays import BoolArray, FloatArray
 from hvacbench.models.base import Regressor
-from hvacbench.models.forest import Forest
-from hvacbench.models.perceptron import Perceptron
-from hvacbench.models.scaling import Scaling
-from hvacbench.models.settings import Count, RandomState, seeds
-from hvacbench.network import Layout, Problem, levenberg_marquardt
-from hvacbench.network.layout import forward
+from hvacbench.models.ensemble.blend import Blend
+from hvacbench.models.ensemble.committee import Committee
+from hvacbench.models.ensemble.glitches import glitches
+from hvacbench.models.ensemble.process import Process
+from hvacbench.models.ensemble.rows import SMALL_TABLE, Rows
+from hvacbench.models.ensemble.stacking import Effort, stacked
+from hvacbench.models.settings import RandomState, seeds
 
-
-@dataclass(frozen=True, eq=False)
-class Blend:
-    """The median of the networks, plus the trees."""
-
-    networks: tuple[Perceptron, ...]
-    trees: Forest
-
-    def __post_init__(self) -> None:
-        networks = isinstance(self.networks, tuple) and {type(network) for network in self.networks} == {Perceptron}
-        if not (networks and isinstance(self.trees, Forest)):
-            raise ValueError("an ensemble needs networks and a forest")
-
-    def predict(self, x: FloatArray) -> FloatArray:
-        return np.median([network.predict(x) for network in self.networks], axis=0) + self.trees.predict(x)
-
-
-def _standardising(values: FloatArray) -> Scaling:
-    return Scaling(np.atleast_1d(values.mean(axis=0)), values.std(axis=0) * (Scaling.onto(values).unit != 0))
-
-
-def _trained(layout: Layout, x: FloatArray, y: FloatArray, vector: FloatArray, rounds: int, steps: int) -> FloatArray:
-    for _ in range(rounds):
-        errors = np.abs(forward(layout.split(vector), "tanh", x) - y)
-        limit = 3 * np.median(errors) + 1e-9
-        problem = Problem(layout, x, y, limit / np.maximum(errors, limit))
-        for reached, _ in islice(levenberg_marquardt(problem, vector, decay=0.3 / len(y)), steps):
-            vector = reached
-    return vector
+MOST_ROWS, MOST_CELLS = 40_000, 400_000
+FULL, BRIEF = Effort(correcting=40, direct=24, boosting=True), Effort(correcting=5, direct=4, boosting=False)
+BRIEF_ROUNDS, BRIEF_STEPS = 1, 2
+MOST_GROWTH = 2  # With this many times the rows of the last full fit, an update is a full fit.
+GLITCH_NOTE = "ensemble: a few isolated readings of the target lay far from any fit, and were ignored as glitches."
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Ensemble(Regressor):
-    """The recommended model. docs/ensemble.md gives the method."""
+    """Robust networks and trees, or a Gaussian process on a small table. Give it rows in time order, and no tuning."""
 
-    max_rows: Count = 20_000
     random_state: RandomState = 0
 
     def _learn(self, x: FloatArray, y: FloatArray) -> Blend:
-        layout = Layout(x.shape[1], min(max(150 // (x.shape[1] + 2), 2), 12), skip=True)
-        starts = np.random.default_rng(seeds(self.random_state, 3)[2]).normal(0, 0.3, (6, layout.size))
-        return self._blend(x, y, (_standardising(x), _standardising(y)), layout, list(starts), (3, 8, 40))
+        if len(y) <= SMALL_TABLE:
+            return self._with_process(x, y)
+        rows = Rows.prepared(*self._bounded(x, y))
+        networks = Committee.trained(rows.views, rows.target, np.random.default_rng(self._seeds()[1]))
+        return self._with_trees(rows, networks, FULL, len(y))
 
     def _relearn(self, previous: Blend, x: FloatArray, y: FloatArray) -> Blend:
-        """Continue from an earlier fit, on its rows followed by new ones."""
-        first = previous.networks[0]
-        layout = Layout(x.shape[1], len(first.hidden_biases), skip=True)
-        starts = [layout.join(network.weights) for network in previous.networks]
-        return self._blend(x, y, (first.input_scaling, first.target_scaling), layout, starts, (1, 3, 10))
+        """Train the networks a little further and grow a few trees, unless the table has changed too much for that."""
+        networks = previous.smooth
+        if not (isinstance(networks, Committee) and _can_continue(previous, x, y)):
+            return self._learn(x, y)
+        rows = Rows.prepared_as(previous, *self._bounded(x, y))
+        networks = networks.trained_on(rows.views, rows.target, BRIEF_ROUNDS, BRIEF_STEPS)
+        return self._with_trees(rows, networks, BRIEF, previous.rows)
 
-    def _blend(
-        self,
-        x: FloatArray,
-        y: FloatArray,
-        scalings: tuple[Scaling, Scaling],
-        layout: Layout,
-        starts: list[FloatArray],
-        effort: tuple[int, int, int],
-    ) -> Blend:
-        sampling, growing, _ = seeds(self.random_state, 3)
-        note = f"ensemble: trained on a seeded random sample of {self.max_rows:,} rows, to bound its time."
-        x, y = self._sample(x, y, self.max_rows, sampling, note)
-        scaled = scalings[0].apply(x), scalings[1].apply(y)
-        vectors = (_trained(layout, *scaled, start, *effort[:2]) for start in starts)
-        networks = tuple(Perceptron(*scalings, "tanh", *layout.split(vector)) for vector in vectors)
-        residuals = y - np.median([network.predict(x) for network in networks], axis=0)
-        trees = ExtraTreesRegressor(effort[2], min_samples_leaf=max(3, len(y) // 1500), random_state=growing)
-        return Blend(networks, Forest.averaging(trees.fit(x, residuals).estimators_))
+    def _seeds(self) -> list[int]:
+        """For the sample of rows, the starting weights and the trees."""
+        return seeds(self.random_state, 3)
+
+    def _bounded(self, x: FloatArray, y: FloatArray) -> tuple[FloatArray, FloatArray]:
+        most = max(min(MOST_ROWS, MOST_CELLS // x.shape[1]), SMALL_TABLE)
+        note = f"ensemble: trained on a seeded random sample of {most:,} rows, to bound its time."
+        return self._sample(x, y, most, self._seeds()[0], note)
+
+    def _with_process(self, x: FloatArray, y: FloatArray) -> Blend:
+        rows = Rows.prepared(x, y)
+        process, residuals = Process.trained(rows.views[0], rows.target)
+        if not (sound := self._sound(residuals)).all():
+            rows = Rows.prepared(x[sound], y[sound])
+            process, _ = Process.trained(rows.views[0], rows.target)
+        return rows.blend(process, 1.0, None, len(y))
+
+    def _with_trees(self, rows: Rows, networks: Committee, effort: Effort, full_fit_rows: int) -> Blend:
+        smooth = networks.predict(rows.views)
+        rows = replace(rows, target=np.where(self._sound(rows.target - smooth), rows.target, smooth))
+        share, trees = stacked(rows.views, smooth, rows.target, effort, self._seeds()[2])
+        return rows.blend(networks, share, trees, full_fit_rows)
+
+    def _sound(self, residuals: FloatArray) -> BoolArray:
+        found = glitches(residuals)
+        if found.any():
+            self.notes_ += (GLITCH_NOTE,)
+        return ~found
+
+
+def _can_continue(previous: Blend, x: FloatArray, y: FloatArray) -> bool:
+    """Whether the earlier coordinates still suit: one series, a target that they can hold, no input newly moving."""
+    if len(previous.series.columns) or len(y) >= MOST_GROWTH * previous.rows or (previous.logarithmic and y.min() <= 0):
+        return False
+    frame = previous.frame
+    constant = np.append(frame.input_scaling.unit, frame.target_scaling.unit) == 0
+    return not np.any(constant & (np.append(np.ptp(x, axis=0), np.ptp(y)) > 0))

@@ -1,0 +1,115 @@
+"""Robust, Bayesian-regularised networks with a linear path, each blind to some stretches of the rows."""
+
+from dataclasses import dataclass
+from itertools import islice
+from typing import Self
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+
+from hvacbench.arrays import FloatArray, IntArray
+from hvacbench.models.base import require_shapes
+from hvacbench.models.ensemble.frame import Views
+from hvacbench.network import Layout, Problem, levenberg_marquardt
+from hvacbench.network.layout import forward
+from hvacbench.network.solver import effective_weights
+
+MEMBERS = 8
+STRETCHES = 3  # That each member leaves out.
+HIDDEN_RANGE, WEIGHT_BUDGET = (3, 10), 200
+ROUNDS, STEPS = 8, 5  # The rows' weights and the decay are set anew between rounds of Levenberg-Marquardt steps.
+START_SPREAD, START_DECAY = 0.3, 0.1
+FIRST_DAMPING = 10  # Of a round's first step, as a multiple of the decay.
+CAUTION = 2.0  # MacKay's decay assumes independent rows, and a log's neighbouring rows are not.
+OUTPUT_PENALTY, BIAS_PENALTY = 3.0, 0.01  # Relative to the other weights'. The first favours the linear path.
+HUBER_LIMIT = 3.7  # Median absolute errors, which is 2.5 standard deviations of normal ones.
+DRIFT_SHARE, DRIFT_WINDOWS = 0.6, 50
+TINY = 1e-9
+
+
+def stretch_folds(rows: int) -> IntArray:
+    """The member that never sees each row."""
+    return np.arange(rows) * (MEMBERS * STRETCHES) // rows % MEMBERS
+
+
+class _Rescaled:
+    """A problem in weights divided by `scales`, so that one decay weighs on them unequally. Keeps its last J'J."""
+
+    def __init__(self, problem: Problem, scales: FloatArray) -> None:
+        self.problem, self.scales, self.rows = problem, scales, problem.rows
+
+    def mse(self, vector: FloatArray) -> float:
+        return self.problem.mse(vector * self.scales)
+
+    def linearise(self, vector: FloatArray) -> tuple[FloatArray, FloatArray]:
+        curvature, gradient = self.problem.linearise(vector * self.scales)
+        self.curvature = curvature * self.scales * self.scales[:, None]
+        return self.curvature, gradient * self.scales
+
+
+def _robust_problem(layout: Layout, x: FloatArray, y: FloatArray, vector: FloatArray) -> Problem:
+    """Huber's weights for the rows, and a target less the slow drift that the inputs have failed to explain."""
+    errors = y - forward(layout.split(vector), "tanh", x)
+    limit = HUBER_LIMIT * np.median(np.abs(errors)) + TINY
+    drift = DRIFT_SHARE * uniform_filter1d(np.clip(errors, -limit, limit), max(len(y) // DRIFT_WINDOWS, 20))
+    return Problem(layout, x, y - drift, limit / np.maximum(np.abs(errors - drift), limit))
+
+
+def _round(problem: Problem, vector: FloatArray, decay: float, steps: int) -> tuple[FloatArray, float]:
+    """A few steps, then the decay that the evidence favours (MacKay 1992)."""
+    output = problem.layout.hidden * (problem.layout.inputs + 1)
+    scales = np.ones(len(vector))
+    scales[output : output + problem.layout.hidden] = OUTPUT_PENALTY**-0.5
+    scales[output + problem.layout.hidden] = BIAS_PENALTY**-0.5
+    rescaled, vector = _Rescaled(problem, scales), vector / scales
+    path = levenberg_marquardt(rescaled, vector, damping=FIRST_DAMPING * decay, decay=decay)
+    vector = [vector, *(reached for reached, _ in islice(path, steps))][-1]
+    used = effective_weights(rescaled.curvature, decay)
+    decay = CAUTION * used * rescaled.mse(vector) / (max(problem.rows - used, 1) * (vector @ vector) + TINY)
+    return vector * scales, float(np.clip(decay, TINY, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Committee:
+    """One weight vector per member. Even members take the standardised inputs, and odd ones the whitened."""
+
+    inputs: int
+    hidden: int
+    vectors: FloatArray
+    decays: FloatArray
+
+    def __post_init__(self) -> None:
+        require_shapes(self, inputs=(), hidden=())
+        require_shapes(self, vectors=(MEMBERS, self.layout.size), decays=(MEMBERS,))
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(self.inputs, self.hidden, skip=True)
+
+    @classmethod
+    def trained(cls, views: Views, y: FloatArray, rng: np.random.Generator) -> Self:
+        inputs = views[0].shape[1]
+        layout = Layout(inputs, int(np.clip(WEIGHT_BUDGET // (inputs + 2), *HIDDEN_RANGE)), skip=True)
+        vectors = rng.normal(0, START_SPREAD, (MEMBERS, layout.size))
+        vectors[:, layout.hidden * (inputs + 1) :] *= START_SPREAD
+        start = cls(inputs, layout.hidden, vectors, np.full(MEMBERS, START_DECAY / len(y)))
+        return start.trained_on(views, y, ROUNDS, STEPS, fresh=True)
+
+    def trained_on(self, views: Views, y: FloatArray, rounds: int, steps: int, fresh: bool = False) -> Self:
+        """Train further. The errors of a `fresh` member say nothing about the rows, so its first round is plain."""
+        vectors, decays, folds = self.vectors.copy(), self.decays.copy(), stretch_folds(len(y))
+        for member in range(MEMBERS):
+            rows = self.layout, views[member % 2][folds != member], y[folds != member]
+            for number in range(rounds):
+                problem = Problem(*rows) if fresh and not number else _robust_problem(*rows, vectors[member])
+                vectors[member], decays[member] = _round(problem, vectors[member], decays[member], steps)
+        return type(self)(self.inputs, self.hidden, vectors, decays)
+
+    def opinions(self, views: Views) -> FloatArray:
+        """One row of predictions per member."""
+        weights = map(self.layout.split, self.vectors)
+        return np.array([forward(own, "tanh", views[member % 2]) for member, own in enumerate(weights)])
+
+    def predict(self, views: Views) -> FloatArray:
+        """The mean of the middle half of the opinions, so that a member or two may go astray."""
+        return np.sort(self.opinions(views), axis=0)[MEMBERS // 4 : -(MEMBERS // 4)].mean(axis=0)

@@ -1,0 +1,65 @@
+"""Which trees join the networks, and with what weight."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import nnls
+
+from hvacbench.arrays import FloatArray
+from hvacbench.models.ensemble.blend import tree_features
+from hvacbench.models.ensemble.boosting import boosted_trees
+from hvacbench.models.ensemble.committee import stretch_folds
+from hvacbench.models.ensemble.extra_trees import extra_trees
+from hvacbench.models.ensemble.frame import Views
+from hvacbench.models.forest import LEAF, Forest, Tree
+from hvacbench.models.settings import seeds
+
+CORRECTING_FOLDS, DIRECT_FOLDS = 5, 4
+CORRECTING_SPLIT, DIRECT_SPLIT = 3, 8  # The fewest rows in a node that is split.
+MOST_DIRECT = 0.5
+MOST_BOOSTED_ROWS = 2000
+OPTIMISM = 1.2  # A left-out row is predicted by fewer trees, from fewer rows, than a new one is.
+
+Member = tuple[list[Tree], FloatArray]
+
+
+@dataclass(frozen=True)
+class Effort:
+    correcting: int
+    direct: int
+    boosting: bool
+
+
+def _on_a_grid(z: FloatArray) -> bool:
+    """Whether every input repeats a few values, as in a designed study or a calendar."""
+    return all(len(np.unique(column)) ** 2 <= 4 * len(z) for column in z.T)
+
+
+def _weighted(members: list[Member], residuals: FloatArray) -> list[tuple[list[Tree], float]]:
+    """Each set of trees with its weight, from what it predicts for rows that it left out."""
+    weights = nnls(np.column_stack([unseen for _, unseen in members]), residuals)[0] * OPTIMISM
+    return [(trees, weight) for (trees, _), weight in zip(members, weights / max(weights.sum(), 1), strict=True)]
+
+
+def stacked(views: Views, smooth: FloatArray, y: FloatArray, effort: Effort, seed: int) -> tuple[float, Forest]:
+    """The share of the prediction that the networks' `smooth` one keeps, and the trees that supply the rest."""
+    dealing, correcting, growing = seeds(seed, 3)
+    features, residuals = tree_features(views, smooth), y - smooth
+    bias = float(residuals.mean())  # Robust networks aim nearer the median than the mean, and totals need the mean.
+    residuals -= bias
+    folds = np.random.default_rng(dealing).permutation(len(y)) % CORRECTING_FOLDS
+    members = [extra_trees(features, residuals, folds, effort.correcting, CORRECTING_SPLIT, correcting)]
+    if effort.boosting and len(y) <= MOST_BOOSTED_ROWS and _on_a_grid(views[0]):
+        members.append(boosted_trees(views[0], residuals, folds, growing))
+        share, direct = 1.0, []
+    else:
+        share = 1 - min(float(residuals.std()), MOST_DIRECT)
+        stretches = stretch_folds(len(y)) % DIRECT_FOLDS
+        direct, _ = extra_trees(features[:, :-1], y, stretches, effort.direct, DIRECT_SPLIT, growing)
+    weighted = [*((trees, share * weight) for trees, weight in _weighted(members, residuals)), (direct, 1 - share)]
+    kept = [tree._replace(value=tree.value * weight) for trees, weight in weighted if weight for tree in trees]
+    return share, Forest.summing([_constant(share * bias), *kept], features.shape[1])
+
+
+def _constant(value: float) -> Tree:
+    return Tree(np.array([LEAF]), np.zeros(1), np.array([LEAF]), np.array([LEAF]), np.array([value]))
