@@ -32,9 +32,12 @@ def summary_of(checked: "Checked") -> dict[str, Any]:
 
 def check(config: ConfigFile, export: Export = None, data: Data = None, as_json: Json = False) -> None:
     """Account for every row, and point out what is wrong with the data."""
+    import pyarrow
+
     from hvacbench.experiment import intake
     from hvacbench.report.data_account import check_document, export_table
 
+    pyarrow.set_cpu_count(2)  # Arrow obeys the limit of one thread that is meant for fits, and none runs here.
     checked = intake.check(config, data)
     if export:
         export_table(checked.dataset, export)

@@ -229,8 +229,21 @@ class DataSettings(FileSettings):
 
     @field_validator("derive", "units", mode="before")
     @classmethod
-    def _may_be_left_empty(cls, value: Any) -> Any:
-        return {} if value is None else value
+    def _one_mapping(cls, value: Any) -> Any:
+        """It may be left empty, or have a dash before each entry."""
+        if not all(isinstance(item, dict) for item in _listed(value)):
+            raise ValueError("write each entry as name: value.")
+        entries = [entry for item in _listed(value) for entry in item.items()]
+        if len(dict(entries)) < len(entries):
+            raise ValueError("a name is given twice. Remove one.")
+        return dict(entries)
+
+    @field_validator("keep", mode="before")
+    @classmethod
+    def _conditions(cls, value: Any) -> Any:
+        if any(isinstance(item, dict) for item in _listed(value)):
+            raise ValueError("write each rule as a condition, such as chiller_on == 1.")
+        return value
 
     @field_validator("vacations", mode="before")
     @classmethod

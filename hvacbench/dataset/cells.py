@@ -24,7 +24,7 @@ _NO_NUMBER = re.compile(
     r"[-–—?*/\\.# ]*|#[\w/ ]+[!?]?|[+-]?(inf|infinity|∞|nan)|n[./ ]?[ad]|k\.a|null|none|nil|nat|missing|unknown|empty"
     r"|no ?(data|value|reading|sample)|data ?(loss|lost)|not (available|connected)|unavailable|bad( input| data)?"
     r"|err(or)?|fault|fail(ed|ure)?|invalid|off ?line|unreliable|stale|(i/o )?time ?out|comms? ?(fail|los|error)\w*"
-    r"|无|无数据|缺失|空|离线|故障"
+    r"|-?1\.#(ind|inf|[qs]nan)0*|无|无数据|缺失|空|离线|故障"
 )
 _BAD_STATUS = re.compile(r"\{[^}]*(down|fault|stale|null|disabled)")
 _ON = "on true yes running run open active enabled occupied ein aan 开 开启 运行 是"
@@ -32,7 +32,7 @@ _OFF = "off false no stopped stop closed inactive disabled unoccupied aus uit �
 _STATES = dict.fromkeys(_ON.split(), 1.0) | dict.fromkeys(_OFF.split(), 0.0)
 _NUMBER = re.compile(
     r"(?P<open>\()?(?P<sign>[+-])? ?(?P<money>[$€£¥])? ?(?P<digits>[.,]?\d(?:[\d.,']| (?=\d{3}))*)(?P<power>e[+-]?\d+)?"
-    r"(?(open)\))(?P<minus>-)? ?(?P<unit>[^\d\s.,:+<>=-][^,;:]{0,24}?)?",
+    r"(?(open)\))(?P<minus>-)? ?(?P<unit>[^\d\s.,:+<>=#-][^,;:]{0,24}?)?",
     re.IGNORECASE,
 )
 _DIGITS = {
@@ -41,6 +41,7 @@ _DIGITS = {
 }
 STARTS_LIKE_NUMBER = rf"(?i)^\s*([-+(]?[.$]?\d|({'|'.join(_STATES)})$)"
 _PLAIN = r"^[+-]?([0-9]+M?[0-9]*|M[0-9]+)([eE][+-]?[0-9]+)?$"
+_PROVEN_POINT = r"^-?[0-9]+\.([0-9][0-9]?|[0-9]{4,}|[0-9]+e[+-][0-9]+)$"
 
 
 def state_value(text: str) -> float | None:
@@ -105,14 +106,14 @@ class Numbers:
 
 def _column_mark(cells: list[str], usual: str | None, separator: str) -> tuple[str, str | None]:
     """The decimal mark of a column's cells, and a cell that leaves it in doubt."""
-    if mark := decimal_mark(cells) or usual:
+    if mark := decimal_mark(cell for cell in cells if separator or "," in cell) or usual:
         return mark, None
     digits = {cell: match["digits"] for cell in cells if (match := _number_match(_bare(cell)))}
     has_whole_numbers = any(text.isdigit() and int(text) for text in digits.values())
     if comma := next((cell for cell, text in digits.items() if "," in text), None):
         if separator == ";":
             return ",", None
-        return ".", None if has_whole_numbers and separator == "," else comma
+        return ".", None if has_whole_numbers and separator in (",", "") else comma
     point = next((cell for cell, text in digits.items() if "." in text), None)
     return ".", point if separator == ";" and has_whole_numbers else None
 
@@ -174,6 +175,8 @@ def read_numbers(
     sample = marked.take(np.arange(0, len(marked), len(marked) // 500 + 1)).to_pylist()
     mark, doubt = (forced_mark, None) if forced_mark else _column_mark(sample, usual_mark, separator)
     plain = pc.match_substring_regex(cells, _PLAIN.replace("M", re.escape(mark)))
+    if not separator:  # A workbook's true numbers have a point, whatever mark its text has.
+        plain = pc.or_(plain, pc.match_substring_regex(cells, _PROVEN_POINT))
     numbers = Numbers(_floats(pc.replace_substring(pc.if_else(plain, cells, None), ",", ".")), stray)
     numbers.in_doubt = None if doubt is None else pc.index(cells, doubt).as_py()
     others = np.flatnonzero(~plain.to_numpy())

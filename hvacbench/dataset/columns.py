@@ -14,8 +14,9 @@ from hvacbench.config.data import FileSettings
 from hvacbench.dataset.cells import Numbers, plain_floats, read_labels, read_numbers
 from hvacbench.dataset.dates import UnreadableStamp
 from hvacbench.dataset.grids import Block
-from hvacbench.dataset.ledger import Ledger, counted, listing
+from hvacbench.dataset.ledger import Ledger, counted
 from hvacbench.dataset.names import label_key, shown
+from hvacbench.dataset.sentinels import LARGEST, too_large, without_codes
 from hvacbench.dataset.sheets import Sheet
 from hvacbench.dataset.stamps import Stamps, read_stamps
 from hvacbench.dataset.units import unit_in_name
@@ -23,10 +24,6 @@ from hvacbench.errors import InputError
 
 Role = Literal["number", "label", "category", "either"]
 """A category is read as numbers only if every cell is one; `either` is whatever most of its cells are."""
-
-_LOW_CODES = (-999999, -99999, -32768, -32767, -9999.99, -9999.9, -9999, -3276.8, -999.99, -999.9, -999, -99.9, -99)
-_HIGH_CODES = (999, 999.9, 3276.7, 6553.5, 9999, 9999.9, 32767, 65535, 99999, 999999, 2**31 - 1, 2**32 - 1)
-_SENTINELS = _LOW_CODES + _HIGH_CODES
 
 
 @dataclass(frozen=True)
@@ -128,21 +125,6 @@ def _header_unit(cells: Cells, name: str) -> str | None:
     return cells.sheet.layout.units[at] or unit_in_name(cells.sheet.layout.names[at])
 
 
-def _sentinels(values: np.ndarray) -> np.ndarray | None:
-    """Where the column holds a logger's code for a failed reading, far from its other readings."""
-    extremes = [np.fmin.reduce(values, initial=0), np.fmax.reduce(values, initial=0)]
-    if not any(extreme in _SENTINELS or abs(extreme) > 1e30 for extreme in extremes):
-        return None
-    is_code = np.isin(values, _SENTINELS) | (np.abs(values) > 1e30)
-    readings = values[~is_code & ~np.isnan(values)]
-    if not len(readings):
-        return None
-    low, high = readings.min(), readings.max()
-    margin = 2 * max(high - low, abs(high) / 10)
-    is_varied = len(np.unique(readings[:10000])) > 2
-    return is_code & ((values < low - margin) | (is_varied & (values > high + margin)))
-
-
 def _is_text(
     stack: Sequence[Cells], name: str, role: Role, values: np.ndarray, stray: np.ndarray, blanks: Collection[str]
 ) -> bool:
@@ -200,26 +182,13 @@ def read_column(
                 f"{setting}: {_cell_at([cells], [name], numbers.in_doubt)} could have a decimal mark or a thousands "
                 'mark. Set data.decimal to "," or "." to say which is the decimal mark.'
             )
-    if settings.missing and (codes := _listed_numbers(settings.missing)):
-        blanks += Counter({f"{code:g}": int((values == code).sum()) for code in codes})
-        values = np.where(np.isin(values, codes), np.nan, values)
-    del blanks[""]
-    if blanks:
-        words = listing(f"{shown(word)} ({count:,})" for word, count in blanks.most_common())
-        ledger.note("no_data", f'"{name}" has no data where it says {words}.', name, blanks.total())
-    if settings.sentinels and (is_code := _sentinels(values)) is not None and is_code.any():
-        found = listing(f"{code:g}" for code in np.unique(values[is_code]))
-        message = (
-            f'"{name}" holds the sentinel value {found} in {counted(is_code.sum(), "row")}, far from its other '
-            "readings. That is taken as no data; set data.sentinels to false if it is a reading."
+    values = without_codes(values, blanks, name, settings, ledger)
+    if (row := too_large(values)) is not None:
+        raise InputError(
+            f"{setting}: {_cell_at(stack, [name], row)} is over the limit of {LARGEST:g} in size. "
+            "Correct it, or list it under data.missing if it means no data."
         )
-        ledger.note("sentinel", message, name, is_code.sum())
-        values = np.where(is_code, np.nan, values)
     return pd.Series(values, copy=False), _one_unit(stack, name, read, setting)
-
-
-def _listed_numbers(words: Collection[str]) -> list[float]:
-    return pd.to_numeric(pd.Series(list(words), dtype="str"), errors="coerce").dropna().tolist()
 
 
 def read_time(stack: Sequence[Cells], names: Sequence[str], settings: FileSettings, series: np.ndarray) -> Stamps:

@@ -25,7 +25,9 @@ _MONTH_NAMES = (
 _MONTHS = {word: month for month, names in enumerate(_MONTH_NAMES, 1) for word in [*names.split(), names[:3]]}
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _FILLERS = {*_WEEKDAYS, *(day[:3] for day in _WEEKDAYS), "st", "nd", "rd", "th", "of", "at", "de", *"t年月日년월일"}
-_CLOCK_WORDS = {"am", "pm", "uhr", "上午", "下午", "日上午", "日下午", *"apmhz时分秒", *map(str.lower, ABBREVIATIONS)}
+MORNING, AFTERNOON = ("上午", "午前", "오전"), ("下午", "午後", "오후")
+_CLOCK_WORDS = {"am", "pm", "uhr", *"apmhz时分秒", *map(str.lower, ABBREVIATIONS)}
+_CLOCK_WORDS |= {day + word for word in (*MORNING, *AFTERNOON) for day in ("", "日")}
 _TOKEN = re.compile(r"[^\W\d_]+|\d+")
 _TIME_SHAPE = re.compile(
     r"\d[-/.] ?\d\d?[-/.] ?\d|\d:\d\d|\d[年月년]|\d ?[ap]m|^\d{8}[t _]\d{4}"
@@ -51,6 +53,8 @@ def looks_like_time(cell: str) -> bool:
     if len(cell) > 80:
         return False
     text = cell.casefold()
+    if re.match(r"\d{4}-\d\d-\d\dt\d\d:\d\d", text):  # Whatever zone's name follows.
+        return True
     tokens = _TOKEN.findall(text)
     words = [token for token in tokens if not token.isdigit()]
     if not all(word in _MONTHS or word in _FILLERS or word in _CLOCK_WORDS for word in words):
@@ -66,8 +70,8 @@ def clock_seconds(text: str) -> float | None:
     if not match:
         return None
     hour, minute, second = int(match[1]), int(match[2] or 0), float((match[3] or "0").replace(",", "."))
-    is_afternoon = "p" in text or "下午" in text
-    if (is_afternoon or "a" in text or "上午" in text) and hour <= 12:
+    is_afternoon = any(word in text for word in ("p", *AFTERNOON))
+    if (is_afternoon or any(word in text for word in ("a", *MORNING))) and hour <= 12:
         hour = hour % 12 + 12 * is_afternoon
     seconds = hour * 3600 + minute * 60 + second
     return seconds if minute < 60 and second < 61 and seconds <= 86400 else None
@@ -125,12 +129,16 @@ def _mostly_changes(values: Sequence[object]) -> bool:
     return len(values) > 2 and 2 * sum(a != b for a, b in pairwise(values)) > len(values)
 
 
-def _only_order(texts: Sequence[str], readings: list[dict[str, Parts]]) -> str:
-    """The one order that fits every date. Between day and month nothing is ever inferred from likelihood."""
+def _only_order(texts: Sequence[str], readings: list[dict[str, Parts]], has_clock: bool) -> str:
+    """The one order that fits every date. Between day and month nothing is ever inferred from likelihood.
+
+    A log does not move on a year with each date. A table without clock times may: `31/12/19`, `31/12/20`.
+    """
     open_ones = [(at, found) for at, found in enumerate(readings) if found and "" not in found]
     fits = {order: [found[order] for _, found in open_ones if order in found] for order in ORDER_NAMES}
     orders = [order for order, dates in fits.items() if len(dates) == max(map(len, fits.values()))]
-    orders = [order for order in orders if not _mostly_changes([parts[0] for parts in fits[order]])] or orders
+    yearly = [order for order in orders if _mostly_changes([parts[0] for parts in fits[order]])]
+    orders = [order for order in orders if order not in yearly or not (has_clock or order == "ymd")] or orders
     for at, found in open_ones:
         if len({found.get(order) for order in orders}) > 1:
             choices = " or ".join(f"{ORDER_NAMES[order]} ({order})" for order in orders)
@@ -143,7 +151,7 @@ def read_dates(texts: Sequence[str], order: str | None, has_clock: bool) -> tupl
     names = [next((word for word in _TOKEN.findall(text.casefold()) if word in _MONTHS), "") for text in texts]
     monthly = not has_clock and _mostly_changes(names)  # Jan-15, Feb-15 are months; Jan-15, Jan-16 are days.
     readings = [_readings(text, order, monthly) for text in texts]
-    chosen = order or _only_order(texts, readings)
+    chosen = order or _only_order(texts, readings, has_clock)
     dates: list[Parts | None] = []
     for at, (text, found) in enumerate(zip(texts, readings, strict=True)):
         has_no_year = chosen == "ymd" and found.get("mdy", (0,))[0] is None

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -12,34 +13,31 @@ from typing import TextIO
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from charset_normalizer import CharsetMatch, from_bytes
+from charset_normalizer import from_bytes
 
 from hvacbench.dataset.cells import NUMBER, TIME, cell_kind
 from hvacbench.dataset.grids import BLOCK_ROWS, HEAD_ROWS, MAX_COLUMNS, Block, Grid, block_of
 from hvacbench.errors import InputError
 
 MAX_LINE_CHARACTERS = 1_000_000
-BLOCK_CHARACTERS = 4_000_000
+BLOCK_CHARACTERS = 2_000_000
+"""Two of Arrow's own blocks, which it can parse side by side. Larger ones only cost memory."""
 SAMPLE_BYTES = 1 << 18
-_TELLTALES = ("°C", "°F", "m²", "m³", "℃", "时间", "日期", "温度", "時間")
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "cp1251", "cp932", "cp949", "big5"]
+_ENCODINGS = ["utf_8", "utf_16", "gb2312", "cp1252"]
+"""Those that their bytes tell apart. A header has too few letters to choose among more by its language."""
+_NO_CELL_BREAK = re.compile(r"^[#%] +(?=[^\W\d])|(?<=\S) (?=[(\[]\D)", re.MULTILINE)
+"""Where spaces part the cells: the comment mark that MATLAB or NumPy puts before a header, and the gap in `T (C)`."""
 
 
-def _encoding_of(path: Path, wanted: Collection[str]) -> str:
-    """Of the encodings that charset-normalizer finds possible: UTF-8, or else one that spells expected words."""
+def _encoding_of(path: Path) -> str:
     with path.open("rb") as file:
         sample = file.read(SAMPLE_BYTES)
-    if len(sample) == SAMPLE_BYTES and b"\0" not in sample:
+    if len(sample) == SAMPLE_BYTES and b"\0" not in sample:  # End on a whole character. UTF-16 already does.
         sample = sample[: sample.rfind(b"\n") + 1]
-
-    def merit(match: CharsetMatch) -> tuple[bool, int]:
-        text = str(match)
-        return match.encoding == "utf_8", sum(word in text for word in [*wanted, *_TELLTALES])
-
-    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10.0, preemptive_behaviour=False)
-    if not matches:
+    match = from_bytes(sample, steps=1, chunk_size=1, threshold=10.0, cp_isolation=_ENCODINGS).best()
+    if match is None:
         raise InputError("this is not text in a usual encoding. Set data.encoding, or save the file as CSV UTF-8.")
-    return max(matches, key=merit).encoding
+    return match.encoding
 
 
 @contextmanager
@@ -80,7 +78,8 @@ def _separator_of(head: str) -> str:
     def values(separator: str) -> tuple[int, int]:
         rows = [next(csv.reader([line], delimiter=separator, skipinitialspace=True)) for line in lines]
         split = [row for row in rows if len(row) > 1]
-        return sum(cell_kind(cell) in (NUMBER, TIME) for row in split for cell in row), len(split)
+        cells = (cell for row in split for cell in row if "\t" not in cell.strip())
+        return sum(cell_kind(cell) in (NUMBER, TIME) for cell in cells), len(split)
 
     best = max("\t;|,", key=values)
     return best if values(best)[0] or values(" ")[0] <= len(lines) else " "
@@ -118,6 +117,7 @@ def _swallows_row(cell: str, separator: str) -> bool:
 
 
 def _ragged_rows(text: str, first_line: int, separator: str) -> Iterator[tuple[list[str], int]]:
+    text = _NO_CELL_BREAK.sub("", text) if separator == " " else text
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     line = first_line
     try:
@@ -149,8 +149,8 @@ def _text_blocks(path: Path, encoding: str, separator: str, numeric: Collection[
             text = file.read(BLOCK_CHARACTERS) + _lines(file, 1)
 
 
-def text_grid(path: Path, encoding: str | None, wanted: Collection[str]) -> Grid:
-    encoding = encoding or _encoding_of(path, wanted)
+def text_grid(path: Path, encoding: str | None) -> Grid:
+    encoding = encoding or _encoding_of(path)
     with _opened(path, encoding) as file:
         head = _lines(file, HEAD_ROWS)
     if head.lstrip("\ufeff \n").lower().startswith(("<html", "<!doctype", "<?xml", "<table", "%pdf", '{"', "[{")):

@@ -31,6 +31,16 @@ def _sample(values: np.ndarray) -> np.ndarray:
     return values[:: len(values) // 20_000 + 1]
 
 
+def _swapped_throughout(time: pd.Series) -> Iterator[Finding]:
+    """Excel swaps every date of a foreign log that ends by the 12th, which leaves no text to prove it by."""
+    if (days := time.dt.day).min() == days.max() <= 12 and time.dt.year.nunique() == 1:
+        message = (
+            f"Every reading is on day {days.iloc[0]} of a month. If the log is of days in a row, Excel has swapped "
+            "day and month: use the export as it was before Excel opened it."
+        )
+        yield Finding("swapped_dates", message, rows=len(time))
+
+
 def time_findings(time: pd.Series, same_series: np.ndarray) -> Iterator[Finding]:
     """Repeated stamps and gaps. `same_series` tells, for each row but the first, if it continues the one before."""
     times = instants(time)
@@ -58,6 +68,8 @@ def time_findings(time: pd.Series, same_series: np.ndarray) -> Iterator[Finding]
                 f"{step_name(beat.step)}. The longest: {between}."
             )
             yield Finding("gaps", message, rows=missing)
+            if beat.step < DAY and 2 <= len(gaps) < 12:
+                yield from _swapped_throughout(time)
 
 
 def _stuck(name: str, values: np.ndarray, changes: np.ndarray, time: pd.Series | None) -> Iterator[Finding]:
@@ -81,9 +93,12 @@ def _spikes(name: str, values: np.ndarray, changes: np.ndarray, time: pd.Series 
     if low == high or len(values) < 20:
         return
     limit = max(SPIKE_JUMPS * np.quantile(np.nan_to_num(np.abs(_sample(changes))), 0.9), high - low)
+    floor, ceiling = low - SPIKE_RANGES * (high - low), high + SPIKE_RANGES * (high - low)
+    if floor <= values.min() and values.max() <= ceiling and np.fmax.reduce(changes) <= limit:
+        return  # A spike rises on one side or the other.
     jumps = np.flatnonzero((changes[:-1] > limit) | (changes[:-1] < -limit))
     alone = jumps[(np.abs(changes[jumps + 1]) > limit) & (changes[jumps] * changes[jumps + 1] < 0)] + 1
-    far = np.flatnonzero((values > high + SPIKE_RANGES * (high - low)) | (values < low - SPIKE_RANGES * (high - low)))
+    far = np.flatnonzero((values > ceiling) | (values < floor))
     if len(rows := np.union1d(alone, far if len(far) <= max(3, len(values) / 200) else alone)):
         worst = rows[np.argmax(np.abs(values[rows] - (low + high) / 2))]
         message = (

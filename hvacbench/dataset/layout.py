@@ -1,29 +1,19 @@
-"""Finding the table in a file: its header among titles and legends, and its rows among notes and totals."""
+"""Finding the table in a file: its header among titles and legends, its units and its kinds of column."""
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from hvacbench.dataset.cells import EMPTY, NO_DATA, NUMBER, STARTS_LIKE_NUMBER, TEXT, TIME, cell_kind
-from hvacbench.dataset.dates import STARTS_LIKE_TIME
+from hvacbench.dataset.cells import EMPTY, NUMBER, TEXT, TIME, cell_kind
 from hvacbench.dataset.grids import Block
-from hvacbench.dataset.names import Headers, column_letter, label_key, shown, tidy
+from hvacbench.dataset.names import Headers, column_letter, label_key, tidy
 from hvacbench.dataset.units import known_unit
 from hvacbench.errors import InputError
 
-FOOTER_ROWS = 30
-_SUMMARY_WORDS = (
-    "(grand |sub-? ?)?totals?|sum|summary|average|avg|mean|median|min|max|minimum|maximum|count|std ?dev|stdev|std"
-    "|summe|gesamt|mittelwert|totaal|gemiddelde|somme|moyenne|totale|promedio|итого|всего"
-    "|合计|总计|小计|合計|累计|平均值?|最[大小]值?|합계"
-)
-_SUMMARY = re.compile(rf"(?:{_SUMMARY_WORDS})(?P<more>\W.*)?")
 _NO_UNIT = re.compile(r"[-–—1]*|units?:?|ts|rn|[dmyhs/:. -]{6,}|(date|time)? ?(utc|local)")
 
 Row = Sequence[str]
@@ -41,6 +31,8 @@ class Layout:
     first_line: int
     sample: list[Row]
     """The first rows of data."""
+    first_column: int = 0
+    """Where the table starts, if others stand to its left."""
 
     @cached_property
     def headers(self) -> Headers:
@@ -60,7 +52,8 @@ class Layout:
         place = re.fullmatch(r"(col(?:umn)?[ _]?)?(\d{1,4}|[a-z]{1,3})", name.lower())
         if not place or (self.header_line and not place[1]):
             return None
-        spellings = ((str(at + 1), column_letter(at).lower()) for at in range(len(self.names)))
+        places = range(self.first_column, self.first_column + len(self.names))
+        spellings = ((str(at + 1), column_letter(at).lower()) for at in places)
         return next((at for at, both in enumerate(spellings) if place[2] in both), None)
 
 
@@ -89,7 +82,10 @@ def _header_index(
 ) -> int | None:
     """Of the rows above the data, the one that names the most wanted columns, or else labels the most columns."""
     holds_values, in_use = np.isin(columns, (NUMBER, TIME)), columns != EMPTY
-    filled = ((kinds != EMPTY) & in_use).sum(axis=1)
+    is_filled = (kinds != EMPTY) & in_use
+    filled, with_above = is_filled.sum(axis=1), (is_filled[1:] | is_filled[:-1]).sum(axis=1)
+    completes_above = (with_above > filled[:-1]) & (filled[:-1] > 1)  # The lower row of a header with merged cells.
+    filled[1:] = np.where(completes_above, with_above, filled[1:])
     labels = ((kinds == TEXT) & (holds_values if holds_values.any() else in_use)).any(axis=1)
     candidates = [at for at in above if labels[at] and filled[at] >= max(in_use.sum() / 2, min(2, in_use.sum()))]
     if not holds_values.any():
@@ -156,90 +152,3 @@ def find_layout(head: Block, header_line: int | None, wanted: Collection[str]) -
     sample = [rows[index] for index in range(first, len(rows)) if is_data[index]]
     line = 0 if at is None else int(head.lines[at])
     return Layout(names[:width], units[:width], columns[:width].tolist(), line, first_line, sample)
-
-
-def _reason_to_skip(row: Row, layout: Layout, in_footer: bool) -> str | None:
-    """Why this row is no reading, if it is not."""
-    kinds = [cell_kind(cell) for cell in row]
-    filled = [at for at, kind in enumerate(kinds) if kind != EMPTY]
-    if not filled:
-        return "empty row"
-    pairs = list(zip(layout.kinds, kinds, strict=False))
-    if (TIME, TIME) in pairs:
-        return None
-    if sum(label_key(cell) == label_key(name) for cell, name in zip(row, layout.names, strict=False)) > len(filled) / 2:
-        return "repeated header"
-    at, label = filled[0], label_key(row[filled[0]]).strip("#*:：() ")
-    among_labels = at < len(pairs) and layout.kinds[at] == TEXT and TIME not in layout.kinds
-    if (summary := _SUMMARY.fullmatch(label)) and not among_labels:
-        return "summary row"
-    if summary and not summary["more"]:
-        is_level = sum(label_key(other[at]) == label for other in layout.sample) > max(1, len(layout.sample) / 5)
-        return None if is_level or not in_footer else "summary row"
-    if at < len(pairs) and layout.kinds[at] == TEXT and any(row[at] == other[at] for other in layout.sample):
-        return None
-    numbers = pairs.count((NUMBER, NUMBER)) + pairs.count((NUMBER, NO_DATA))
-    is_misplaced = not numbers and (at >= len(pairs) or layout.kinds[at] != TEXT)
-    is_labelled = kinds[at] == TEXT and (len(filled) == 1 or row[at].strip().endswith((":", "：")) or is_misplaced)
-    is_footer = in_footer and kinds[at] == TEXT and (TIME in layout.kinds or 2 * numbers < layout.kinds.count(NUMBER))
-    return "note or footer" if (is_labelled or is_footer) and len(layout.names) > 1 else None
-
-
-def _unusual_rows(block: Block, layout: Layout) -> np.ndarray:
-    """Rows that may be no reading. Python looks only at these."""
-    if layout.anchor is None or layout.anchor >= len(block.columns):
-        return np.ones(len(block.lines), bool)
-    cells = block.columns[layout.anchor]
-    if not pa.types.is_string(cells.type):
-        return cells.is_null().to_numpy()
-    pattern = STARTS_LIKE_TIME if layout.kinds[layout.anchor] == TIME else STARTS_LIKE_NUMBER
-    return ~pc.match_substring_regex(cells, pattern).fill_null(False).to_numpy()
-
-
-def _refuse_extra_cells(block: Block, layout: Layout) -> None:
-    for column in block.columns[len(layout.names) :]:
-        row = pc.index(pc.not_equal(pc.utf8_trim_whitespace(column), ""), True).as_py()
-        if row >= 0:
-            raise InputError(
-                f"line {block.lines[row]} has more cells than the {len(layout.names)} of the header, from "
-                f"{shown(column[row].as_py())} on. Put quotes around any cell that holds the separator."
-            )
-
-
-def _with_endings(blocks: Iterable[Block]) -> Iterator[tuple[Block, int]]:
-    """Each block, with the number of rows in the next."""
-    blocks = iter(blocks)
-    block = next(blocks, None)
-    while block is not None:
-        following = next(blocks, None)
-        yield block, 0 if following is None else len(following.lines)
-        block = following
-
-
-def data_blocks(blocks: Iterable[Block], layout: Layout, skipped: Counter[str], is_text: bool) -> Iterator[Block]:
-    """The rows of data, as wide as the header. The others are counted in `skipped`, except blank ones at the end."""
-    blank_at_end = 0
-    for block, rows_after in _with_endings(blocks):
-        if block.lines[0] < layout.first_line:
-            block = block.take(np.flatnonzero(block.lines >= layout.first_line))
-        size, near_end = len(block.lines), rows_after < FOOTER_ROWS
-        unusual = _unusual_rows(block, layout)
-        unusual[-FOOTER_ROWS:] |= near_end
-        rows = np.flatnonzero(unusual)
-        is_data, is_blank, footer_from = np.ones(size, bool), np.zeros(size, bool), size if near_end else -1
-        for at, row in zip(rows[::-1], block.take(rows).rows()[::-1], strict=True):
-            if reason := _reason_to_skip([cell or "" for cell in row], layout, at + 1 == footer_from):
-                skipped[reason] += 1
-                is_data[at], is_blank[at] = False, reason == "empty row"
-                footer_from -= at + 1 == footer_from
-        blank_at_end = blank_at_end + size if is_blank.all() else int(np.argmin(is_blank[::-1]))
-        if not is_data.all():
-            block = block.take(np.flatnonzero(is_data))
-        if is_text:
-            _refuse_extra_cells(block, layout)
-        padding = [pa.chunked_array([pa.nulls(len(block.lines), pa.string())])] * (
-            len(layout.names) - len(block.columns)
-        )
-        if len(block.lines):
-            yield Block([*block.columns, *padding][: len(layout.names)], block.lines)
-    skipped["empty row"] -= blank_at_end

@@ -50,7 +50,7 @@ def _prepared(stacks: Sequence[Stack], recipe: Recipe, ledger: Ledger) -> Datase
         frame, clock = preparing.joined(parts, settings, units, ledger)
         frame = preparing.with_blanks_held(frame, settings, clock, units)
     else:
-        frame = preparing.without_total(frame, next(iter(recipe.request.names)), ledger)
+        frame = preparing.without_summaries(frame, next(iter(recipe.request.names)), ledger)
     main = replace(parts[0], frame=frame.iloc[:0].copy())
     del parts
 

@@ -17,6 +17,9 @@ from hvacbench.dataset.sources import FILE_NAMES
 from hvacbench.dataset.zones import instants, near_clock_change, wall_clock
 from hvacbench.errors import InputError, located
 
+MEAN_ROUNDING = 0.002
+"""How far a written mean may be from the true one, as a share of the column's standard deviation."""
+
 
 def without_missing(frame: pd.DataFrame, names: Iterable[str], ledger: Ledger) -> pd.DataFrame:
     """A row is counted under the first of `names` that it lacks."""
@@ -28,13 +31,25 @@ def without_missing(frame: pd.DataFrame, names: Iterable[str], ledger: Ledger) -
     return frame[~gone] if gone.any() else frame
 
 
-def without_total(frame: pd.DataFrame, name: str, ledger: Ledger) -> pd.DataFrame:
-    """Drop a last row that is the sum of those above, whatever its label. With a time column it would have no stamp."""
+def _sums_up(row: pd.Series, above: pd.DataFrame) -> bool:
+    """Whether a row has the sum of the first column, or the mean of every column that varies."""
+    main = above.iloc[:, 0]
+    if row.iloc[0] > 2 * main.abs().max() and np.isclose(main.sum(), row.iloc[0], rtol=1e-4):
+        return True
+    spread = above.std()
+    is_mean = (row - above.mean()).abs() <= MEAN_ROUNDING * spread
+    return len(above) >= 10 and (spread > 0).sum() > 1 and bool(is_mean[spread > 0].all())
+
+
+def without_summaries(frame: pd.DataFrame, name: str, ledger: Ledger) -> pd.DataFrame:
+    """Drop unlabelled sums and means from the foot. With a time column they would have no stamp."""
     if name not in frame or frame[name].dtype.kind != "f":
         return frame
-    above, last = frame[name].iloc[:-1], frame[name].iloc[-1]
-    is_total = last > 2 * above.abs().max() and np.isclose(above.sum(), last, rtol=1e-4)
-    return ledger.drop(frame, np.arange(len(frame)) == len(above), "summary row") if is_total else frame
+    numbers = frame[list(dict.fromkeys([name, *frame.select_dtypes(float)]))[:5]]
+    for size in range(max(len(frame) - 2, 1), len(frame)):
+        if all(_sums_up(row, numbers.iloc[:size]) for _, row in numbers.iloc[size:].iterrows()):
+            return ledger.drop(frame, np.arange(len(frame)) >= size, "summary row")
+    return frame
 
 
 def same_series(frame: pd.DataFrame, group: str | None) -> np.ndarray:

@@ -13,6 +13,7 @@ from hvacbench.dataset.columns import Role
 from hvacbench.dataset.expressions import Expression, parse_derived
 from hvacbench.dataset.ledger import STAMP
 from hvacbench.dataset.quantities import guess_kind
+from hvacbench.dataset.sentinels import LARGEST, too_large
 from hvacbench.dataset.sources import Request
 from hvacbench.dataset.units import unit_in_name
 from hvacbench.errors import InputError, located
@@ -55,8 +56,13 @@ class Stage:
         frame = frame.copy(deep=False)
         for name, expression in self.expressions.items():
             with located(f"{self.setting}.{name}"):
-                values = expression.evaluate(frame)
-            frame[name] = np.broadcast_to(values, len(frame)).copy()
+                values = np.broadcast_to(expression.evaluate(frame), len(frame))
+                if values.dtype.kind == "f" and (row := too_large(values)) is not None:
+                    raise InputError(
+                        f"it comes to {values[row]:g}, which is over the limit of {LARGEST:g} in size. "
+                        "Correct the expression, or bound it with clip()."
+                    )
+            frame[name] = values.copy()
         return frame
 
 

@@ -11,11 +11,12 @@ import numpy as np
 import pyarrow as pa
 
 from hvacbench.config.data import FileSettings
-from hvacbench.dataset.cells import NUMBER, cell_kind, decimal_mark
+from hvacbench.dataset.cells import EMPTY, NUMBER, cell_kind, decimal_mark
+from hvacbench.dataset.data_rows import data_blocks
 from hvacbench.dataset.delimited import text_grid
 from hvacbench.dataset.grids import Block, Grid
-from hvacbench.dataset.layout import Layout, data_blocks, find_layout
-from hvacbench.dataset.names import Headers, tidy
+from hvacbench.dataset.layout import Layout, find_layout
+from hvacbench.dataset.names import Headers, column_letter, tidy
 from hvacbench.dataset.workbooks import decoding, xls_grids, xlsx_grids
 from hvacbench.errors import InputError, located, suggest
 
@@ -42,9 +43,11 @@ class Sheet:
 
     @cached_property
     def decimal_mark(self) -> str | None:
+        """The one that the first rows prove. A workbook's true numbers say nothing of those that it holds as text."""
         numeric = [at for at, kind in enumerate(self.layout.kinds) if kind == NUMBER]
         rows = self.layout.sample[:: len(self.layout.sample) // 40 + 1]
-        return decimal_mark(row[at] for row in rows for at in numeric) or (None if self.grid.separator else ".")
+        cells = (row[at] for row in rows for at in numeric)
+        return decimal_mark(cell for cell in cells if self.grid.separator or "," in cell)
 
     def place(self, line: int) -> str:
         sheet = f', sheet "{self.grid.sheet}"' if self.grid.sheet else ""
@@ -105,6 +108,16 @@ def _named_grid(found: list[Grid], sheet: str) -> Grid:
     return found[at]
 
 
+def _refuse_spaced_names(grid: Grid, layout: Layout) -> None:
+    """Where spaces part the cells, a name with a space in it would move every later name onto the wrong column."""
+    unfilled = [at for at, kind in enumerate(layout.kinds) if kind == EMPTY and layout.names[at] != column_letter(at)]
+    if grid.separator == " " and layout.sample and unfilled and not any(row[unfilled[-1]] for row in layout.sample):
+        raise InputError(
+            f"line {layout.header_line} has more names than the rows have values. Put quotes around any name with a "
+            "space in it, or save the file with commas or tabs."
+        )
+
+
 def open_sheet(path: Path, name: str, settings: FileSettings, wanted: Collection[str]) -> Sheet:
     """The table in a file, whose first bytes tell its format. Of several sheets, the one with most of `wanted`."""
     with _reading(name):
@@ -118,11 +131,12 @@ def open_sheet(path: Path, name: str, settings: FileSettings, wanted: Collection
             found = workbook(path)
             found = [_named_grid(found, settings.sheet)] if settings.sheet else found
         else:
-            found = [text_grid(path, settings.encoding, wanted)]
+            found = [text_grid(path, settings.encoding)]
         heads = [(grid, head) for grid in found if (head := next(grid.blocks(()), None))]
         tables = [(grid, find_layout(head, settings.header, wanted)) for grid, head in heads]
         if not tables:
             raise InputError("is empty. Export it again.")
+        _refuse_spaced_names(*tables[0])
 
     def merit(table: tuple[Grid, Layout]) -> tuple[int, bool]:
         layout = table[1]

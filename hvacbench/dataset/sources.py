@@ -14,7 +14,8 @@ from hvacbench.dataset.ledger import STAMP, UNIT, Ledger, listing
 from hvacbench.dataset.long_layout import POINT, VALUE, find_points
 from hvacbench.dataset.names import name_key
 from hvacbench.dataset.sheets import Sheet, open_sheet
-from hvacbench.dataset.time_columns import find_time_columns
+from hvacbench.dataset.side_by_side import tables_in
+from hvacbench.dataset.time_columns import find_time_columns, largest_first
 from hvacbench.dataset.units import known_unit
 from hvacbench.errors import InputError, located, suggest
 
@@ -80,7 +81,8 @@ def data_files(settings: FileSettings) -> dict[str, Path]:
 
 def open_sheets(settings: FileSettings, wanted: Collection[str]) -> list[Sheet]:
     wanted = [*wanted, *settings.time_columns]
-    return [open_sheet(path, name, settings, wanted) for name, path in data_files(settings).items()]
+    sheets = (open_sheet(path, name, settings, wanted) for name, path in data_files(settings).items())
+    return [table for sheet in sheets for table in tables_in(sheet)]
 
 
 def file_labels(files: Sequence[Cells]) -> list[str]:
@@ -122,9 +124,9 @@ def no_such_column(name: str, setting: str, sheets: Sequence[Sheet], points: Ite
     remedy = suggest(name, [*headers, *points])
     if not all(sheet.layout.header_line for sheet in sheets):
         remedy = f"No header was found, so name columns by position (A or 1), or set data.header to its line. {remedy}"
-    if sheets[0].grid.separator and not "".join([name, *headers]).isascii():
+    if not (encoding := sheets[0].grid.encoding).startswith("utf") and not "".join([name, *headers]).isascii():
         read = f" The headers were read as: {listing(headers, 30)}." if remedy.startswith("Did") else ""
-        remedy += f"{read} If they look garbled, set data.encoding (this was read as {sheets[0].grid.encoding})."
+        remedy += f"{read} If they look garbled, set data.encoding, such as shift_jis or cp1251, not {encoding}."
     return InputError(f'{setting}: no column "{name}" in {listing((sheet.name for sheet in sheets), 3)}. {remedy}')
 
 
@@ -140,7 +142,7 @@ def time_positions(sheet: Sheet, settings: FileSettings, sheets: Sequence[Sheet]
     found = [at for at in named if at is not None] if named and None not in named else find_time_columns(sheet.layout)
     if not found:
         raise InputError(f"data.time: {why or 'every file'} needs a time column, and {sheet.name} shows none. Name it.")
-    return {f"{STAMP}{index}": at for index, at in enumerate(found)}
+    return {f"{STAMP}{index}": at for index, at in enumerate(largest_first(sheet.layout, found))}
 
 
 def unit_column(sheet: Sheet, used: Collection[int]) -> int | None:

@@ -13,14 +13,23 @@ import pyarrow.compute as pc
 from hvacbench.config.data import FileSettings
 from hvacbench.dataset import zones
 from hvacbench.dataset.cells import EMPTY, NO_DATA, cell_kind, distinct_cells
-from hvacbench.dataset.dates import PLACEHOLDER_YEAR, Parts, UnreadableStamp, clock_seconds, read_dates
+from hvacbench.dataset.dates import (
+    AFTERNOON,
+    MORNING,
+    PLACEHOLDER_YEAR,
+    Parts,
+    UnreadableStamp,
+    clock_seconds,
+    read_dates,
+)
 from hvacbench.dataset.names import tidy
 from hvacbench.dataset.swapped_dates import unswapped
 from hvacbench.dataset.table import Finding
 
 _HALF_DAY = r"[AaPp]\.? ?[Mm]\.?"
 _STAMP = (
-    r"^(?P<date>|.*?[^\d:])(?P<clock>(?:[上下]午 ?)?\d\d?[:h时]\d\d(?:[:分]\d\d(?:[.,]\d+)?)?[分秒]?"
+    rf"^(?P<date>|.*?[^\d:])(?P<clock>(?:(?:{'|'.join(MORNING + AFTERNOON)}) ?)?"
+    r"\d\d?[:h时]\d\d(?:[:分]\d\d(?:[.,]\d+)?)?[分秒]?"
     rf"(?: ?{_HALF_DAY})?|\d\d? ?{_HALF_DAY})(?P<rest>.*)$"
 )
 _REWRITES = [
@@ -36,6 +45,7 @@ COUNTED_TIMES = [
     *((3e8 * scale, 5e9 * scale, 0, 1e6 / scale) for scale in (1, 1e3, 1e6, 1e9)),  # Unix seconds and their fractions
 ]
 """For time written as a number: its range, its value on 1970-01-01, and the microseconds in its unit."""
+_NO_SUCH_CLOCK = "has no such time of day. Correct it."
 _NAT = np.datetime64("NaT", "us")
 
 
@@ -88,8 +98,23 @@ def _clocks(clock: pa.Array) -> np.ndarray:
     codes, texts = distinct_cells(clock)
     seconds = [clock_seconds(text) if text else np.nan for text in texts]
     if None in seconds:
-        raise UnreadableStamp(int(np.argmax(codes == seconds.index(None))), "has no such time of day. Correct it.")
+        raise UnreadableStamp(int(np.argmax(codes == seconds.index(None))), _NO_SUCH_CLOCK)
     return np.array(seconds, float)[codes]
+
+
+def _hours(numbers: np.ndarray) -> np.ndarray:
+    """Clock times written as numbers: HHMM (NaN if it has over 59 minutes), hours, or fractions of a day."""
+    largest = np.nanmax(numbers)
+    if largest >= 100:
+        return np.where(numbers % 100 < 60, numbers // 100 + numbers % 100 / 60, np.nan)
+    return numbers * 24 if largest <= 1 and np.nanmax(numbers % 1) else numbers
+
+
+def _dates_filled_down(dates: pa.Array, seconds: np.ndarray, files: np.ndarray) -> pa.Array:
+    """A date that is written once, or in a merged cell, stands for the rows below while their clock runs on."""
+    is_blank = pc.equal(dates, "").to_numpy(zero_copy_only=False)
+    runs_on = (np.diff(seconds, prepend=np.nan) > 0) & (np.diff(files, prepend=-1) == 0)
+    return dates.take(np.maximum.accumulate(np.where(is_blank & runs_on, 0, np.arange(len(dates)))))
 
 
 def _clock_column(cells: pa.Array) -> tuple[np.ndarray, pa.Array]:
@@ -98,18 +123,11 @@ def _clock_column(cells: pa.Array) -> tuple[np.ndarray, pa.Array]:
     _, clock, rest = _split(cells)
     seconds = _clocks(clock)
     if not np.isnan(numbers).all():
-        largest, is_whole = np.nanmax(numbers), not np.nanmax(numbers % 1)
-        hours = (
-            numbers // 100 + numbers % 100 / 60
-            if largest > 24
-            else numbers
-            if is_whole or largest > 1
-            else numbers * 24
-        )
+        hours = _hours(numbers)
         seconds = np.where(hours <= 24, np.round(hours * 3600), seconds)
     for row in np.flatnonzero(np.isnan(seconds)):
         if cell_kind(cells[row].as_py()) not in (EMPTY, NO_DATA):
-            raise UnreadableStamp(int(row))
+            raise UnreadableStamp(int(row), _NO_SUCH_CLOCK)
     return seconds, rest
 
 
@@ -134,6 +152,7 @@ def _days(dates: Sequence[Parts | None], codes: np.ndarray, year: int | None, fi
 def _zone_and_date(rest: str) -> tuple[str, str]:
     """Split what follows a clock time into its zone and any part of the date. The end of an interval is dropped."""
     rest = re.sub(r"^ ?(- |[–~]|to )\s*[\d/.: -]+( ?[AaPp][Mm])?|\[.*\]|\(.*\)|^ ?(Uhr|h)\b", "", tidy(rest)).strip()
+    rest = re.sub(r"^(Z|[+-]\d\d:?\d\d) [A-Za-z_/]+$", r"\1", rest)  # Haystack names the city after the offset.
     match = re.search(rf"(?<![^ ]){zones.OFFSET}(?![^ ])|\b[A-Z]{{1,5}}\b(?![-/ ]\d\d?\b)", rest)
     return (match[0].strip(), rest.replace(match[0], "").strip()) if match else ("", rest)
 
@@ -190,9 +209,11 @@ def _read_text(
     columns: Sequence[pa.ChunkedArray], settings: FileSettings, files: np.ndarray, findings: list[Finding]
 ) -> _Written:
     text, clock_cells = _date_and_clock(columns)
+    apart = None if clock_cells is None else _clock_column(clock_cells)
+    text = _dates_filled_down(text, apart[0], files) if apart else text
     counted, is_utc = _counted(text)
     date, clock, rest = _split(pc.if_else(np.isnat(counted), text, ""))
-    seconds, rest = (_clocks(clock), rest) if clock_cells is None else _clock_column(clock_cells)
+    seconds, rest = apart or (_clocks(clock), rest)
     has_clock = not np.isnan(seconds).all()
     rest_codes, rests = distinct_cells(rest)
     written, late_dates = map(list, zip(*map(_zone_and_date, rests), strict=True))
@@ -209,7 +230,7 @@ def _read_text(
     days = np.where(np.isnat(counted), _days(dates, codes, settings.year, files), counted)
     if np.isnat(days).all() and has_clock:
         raise UnreadableStamp(0, "has no date. Name both columns, as in time: [Date, Time].")
-    if clock_cells is not None:
+    if apart:
         days = np.where(np.isnan(seconds), _NAT, days.astype("datetime64[D]"))
     wall = days + np.round(np.nan_to_num(seconds) * 1e6).astype("timedelta64[us]")
     wall = unswapped(wall, np.array(is_open)[codes] & ~np.isnat(wall), findings)

@@ -18,6 +18,7 @@ from hvacbench.dataset.grids import Block
 from hvacbench.dataset.ledger import STAMP, Ledger
 from hvacbench.dataset.recipe import Recipe, Stage, with_calendar
 from hvacbench.dataset.sheets import open_sheet
+from hvacbench.dataset.side_by_side import tables_in
 from hvacbench.dataset.sources import FILE_NAMES, column_positions, comes_from_time, no_such_column, time_positions
 from hvacbench.dataset.stamps import Stamps
 from hvacbench.errors import InputError
@@ -36,6 +37,11 @@ class RowStream(Iterator[tuple[pd.DataFrame, pd.DataFrame]]):
         recipe, inputs = Recipe.parse(settings), dict.fromkeys(settings.inputs, "data.inputs")
         self._settings = settings
         self._sheet = open_sheet(path, path.name, settings, [*inputs, *recipe.sources(inputs)])
+        if len(tables_in(self._sheet)) > 1:
+            raise InputError(
+                f"{path.name} has a time column for each point, so its rows are not moments. "
+                "Join them first, with hvacbench check CONFIG --data FILE --export FILE.csv."
+            )
         self._after = self._still_to_derive(recipe.after, inputs)
         self._before = self._still_to_derive(recipe.before, self._after.sources(inputs))
         self._needed = self._before.sources(self._after.sources(inputs))

@@ -28,7 +28,10 @@ def _cell_text(value: Any) -> str:
         return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
     if isinstance(value, dt.datetime):
         return (value + dt.timedelta(milliseconds=500)).isoformat(" ", "seconds")
-    return "" if value is None else str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    if isinstance(value, float):  # A further 0 tells the number 1.234 from that text, which may mean 1234.
+        text = str(value).removesuffix(".0")
+        return text + "0" * (text[-4:-3] == ".")
+    return "" if value is None else str(value)
 
 
 @contextmanager

@@ -56,17 +56,18 @@ def test_a_file_as_users_save_it_reads_like_a_clean_one(load, text):
 @pytest.mark.parametrize(
     ("name", "encoding"),
     [("Temp (°C)", code) for code in ("utf-8", "utf-16", "cp1252")]
-    + [("冷冻水流量", "gbk"), ("外気温度", "cp932"), ("Температура", "cp1251"), ("Mië Mîdü 👩‍🔬", "utf-8")],
+    + [("冷冻水流量", "gbk"), ("Kälte (m³)", "cp1252"), ("°C €", "utf-8"), ("Mië Mîdü 👩‍🔬", "utf-8")],
 )
 def test_encodings(load, name, encoding):
     assert load({"a.csv": CLEAN.replace("x", name).encode(encoding)}, inputs=[name]).table[name][0] == -1.5
 
 
-def test_a_garbled_header_is_shown_with_the_encoding_setting(load):
-    files = {"a.csv": CLEAN.replace("x", "Θερμοκρασία").encode("cp1253")}
+@pytest.mark.parametrize(("name", "encoding"), [("Θερμοκρασία", "cp1253"), ("外気温度", "cp932"), ("Расход", "cp1251")])
+def test_a_garbled_header_is_shown_with_the_encoding_setting(load, name, encoding):
+    files = {"a.csv": CLEAN.replace("x", name).encode(encoding)}
     with pytest.raises(InputError, match=r"time, .*data\.encoding"):
-        load(files, inputs=["Θερμοκρασία"])
-    assert len(load(files, inputs=["Θερμοκρασία"], encoding="cp1253").table) == 3
+        load(files, inputs=[name])
+    assert len(load(files, inputs=[name], encoding=encoding).table) == 3
 
 
 def workbook(path, **sheets):
