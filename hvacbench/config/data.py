@@ -3,6 +3,7 @@
 import codecs
 import datetime as dt
 import glob
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -195,7 +196,7 @@ class FileSettings(Section):
 
 def _absolute(folder: Path, path: str) -> str:
     """Backslashes count as separators, so that a config written on Windows works elsewhere."""
-    return str((folder / Path(path.replace("\\", "/")).expanduser()).resolve())
+    return os.path.realpath(folder / os.path.expanduser(path.replace("\\", "/")))  # noqa: PTH111 - pathlib's can raise.
 
 
 def split_pattern(path: str) -> tuple[Path, str]:

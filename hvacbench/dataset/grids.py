@@ -6,7 +6,6 @@ from itertools import zip_longest
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from hvacbench.errors import InputError
 

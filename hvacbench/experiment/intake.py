@@ -3,12 +3,14 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import yaml
 from pydantic import ValidationError
 from threadpoolctl import threadpool_limits
 
@@ -23,6 +25,7 @@ from hvacbench.dataset.sources import data_files
 from hvacbench.errors import InputError, located
 from hvacbench.experiment.design import TooFewRows, plan_experiment, plan_splits
 from hvacbench.files import replacing
+from hvacbench.wording import printable
 
 _YAML_WORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 _FURTHER_SETTINGS = """\
@@ -68,23 +71,21 @@ def check(config: ConfigSource, data: str | os.PathLike[str] | None = None) -> C
     return Checked(settings.name, plan.dataset, plan.summary, plan.notes)
 
 
-def _printable(text: str) -> str:
-    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
-
-
 def _yaml(value: Any) -> str:
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{_yaml(key)}: {_yaml(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
         return f"[{', '.join(map(_yaml, value))}]"
-    if isinstance(value, str) and '"' in value and "'" not in value and value.isprintable():
-        return f"'{value}'"
-    is_plain = isinstance(value, str) and re.fullmatch(r"(\.\./|/)*[^\W\d][\w./-]*", value)
-    return value if is_plain and value.lower() not in _YAML_WORDS else _printable(json.dumps(value, ensure_ascii=False))
+    if not isinstance(value, str):
+        return json.dumps(value)
+    if re.fullmatch(r"(\.\./|/)*[^\W\d][\w./-]*", value) and value.lower() not in _YAML_WORDS:
+        return value
+    quote = "'" if '"' in value and value.isprintable() else '"'
+    return yaml.safe_dump(value, default_style=quote, allow_unicode=True, width=sys.maxsize).strip()
 
 
 def _comment(text: str) -> str:
-    return f"  # {_printable(tidy(text))}" if text else ""
+    return f"  # {printable(tidy(text))}" if text else ""
 
 
 def _lines(name: str, draft: DataDraft, dataset: Dataset, validation: Mapping[str, Any]) -> Iterator[str]:

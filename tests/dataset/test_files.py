@@ -199,3 +199,7 @@ def test_blocks_change_no_value_and_no_line_number(load, monkeypatch, seed, sepa
     assert load(text + "End of report\n").target.tolist() == np.array(values)[~gone].tolist()
     with pytest.raises(InputError, match="line 153,"):
         load(f"{text}1{separator}oops\n2{separator}3\n")
+
+
+def test_a_name_that_starts_with_a_tilde_is_no_home_folder(load):
+    assert len(load({"~log.csv": CLEAN}).table) == 3
