@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from charset_normalizer import from_bytes
 
+from hvacbench.charsets import encoding_of
 from hvacbench.errors import InputError
 
 MAX_BYTES = 256_000
@@ -96,10 +96,9 @@ def read_yaml(path: Path) -> Any:
         raise InputError(f"cannot read this config ({error.strerror}). Check the path.") from error
     if len(raw) > MAX_BYTES:
         raise InputError(f"over the limit of {MAX_BYTES:,} bytes for a config. For a data file, use `hvacbench init`.")
-    decoded = from_bytes(raw).best()
-    if decoded is None:
-        raise InputError("this is not a text file. Give a YAML config; `hvacbench init` drafts one from a data file.")
-    text = _with_plain_spaces(str(decoded))
+    if (encoding := encoding_of(raw)) is None:
+        raise InputError("this is not UTF-8 text. Give a YAML config; `hvacbench init` drafts one from a data file.")
+    text = _with_plain_spaces(raw.decode(encoding).removeprefix("\N{BYTE ORDER MARK}"))
     try:
         _check_limits(text)
         return yaml.load(text, Loader=_Loader)
@@ -109,5 +108,5 @@ def read_yaml(path: Path) -> Any:
         cause = str(error.problem)
         remedy = next((fix for sign, fix in _REMEDIES.items() if sign in cause), "Check its indents and brackets.")
         raise _at(error.problem_mark, f"not valid YAML: {cause}. {remedy}") from error
-    except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:  # An explicit tag on the wrong text.
+    except (yaml.YAMLError, ValueError, LookupError, AttributeError, OverflowError) as error:  # A bad tag or escape.
         raise InputError(f"not valid YAML: {str(error).splitlines()[0]}. Save it as plain UTF-8 text.") from error

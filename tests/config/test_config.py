@@ -30,9 +30,21 @@ def test_values_are_read_as_people_mean_them(load):
     assert config.models[0].settings == {"epsilon": 0.001}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "gbk"])
 def test_a_config_saved_by_notepad(load, encoding):
     assert load(DATA.replace("kw", "总功率").replace("\n", "\r\n"), encoding).data.target == "总功率"
+
+
+@pytest.mark.parametrize(
+    ("target", "encoding"), [("Kälte °C", "cp1252"), ("ΔT", "utf-8"), ("b+" * 3000, "ascii")], ids=len
+)
+def test_a_config_with_few_words_is_not_taken_for_another_language(load, target, encoding):
+    assert load(DATA.replace("kw", target), encoding).data.target == target
+
+
+def test_an_escape_past_unicode_is_refused(load):
+    with pytest.raises(InputError, match="not valid YAML"):
+        load(DATA + 'name: "\\UFFFFFFFF"')
 
 
 def test_tabs_and_no_break_spaces(load):
