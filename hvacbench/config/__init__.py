@@ -1,7 +1,8 @@
 """YAML to frozen, validated settings."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -16,6 +17,7 @@ from hvacbench.config.setpoints import SetpointsSettings
 from hvacbench.config.validation import FixedHoldout, ValidationSettings
 from hvacbench.config.yaml_file import read_yaml
 from hvacbench.errors import InputError, located, suggest
+from hvacbench.wording import gist
 
 
 class GreySettings(Section):
@@ -105,6 +107,18 @@ def _validated(written: Any, default_name: str) -> Config:
     return config.with_calendar_for(*config.models)
 
 
+@contextmanager
+def _following(place: str) -> Iterator[None]:
+    """A path may be too long, loop, name nobody's home folder, or have letters that the locale lacks."""
+    try:
+        yield
+    except (OSError, RuntimeError, UnicodeError) as error:
+        raise InputError(
+            f"{place}: cannot follow this path ({gist(error)}). Correct it, or rename the file."
+        ) from error
+
+
+@_following("data.path")
 def _anchored(config: Config, folder: Path) -> Config:
     """The config with its paths made absolute, so that the current folder no longer matters."""
     validation, holdout = config.validation, config.validation.holdout
@@ -127,7 +141,5 @@ def load_config(source: ConfigSource, data: str | os.PathLike[str] | None = None
         config._origin = str(path)
     if data is None:
         return config
-    try:
+    with _following("--data"):
         return config.model_copy(update={"data": config.data.at(os.fspath(data))})
-    except OSError as error:
-        raise InputError(f"--data: cannot look in {data} ({error.strerror}). Correct the path.") from error

@@ -1,12 +1,15 @@
 """The `models` section: each entry is a name, or a name with its settings and an optional `label`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from pydantic import Field, ValidationError
 
 from hvacbench.config.section import Section, explain
-from hvacbench.errors import located
+from hvacbench.errors import InputError, located
 from hvacbench.models import make_model
+from hvacbench.wording import gist
 
 DEFAULT_MODELS = ("linear", "ann", "svm", "cart", "de-ann", "jade-ann", "ga-bp", "restart-ann", "ensemble")
 
@@ -19,6 +22,19 @@ class ModelChoice(Section):
     def build(self) -> Any:
         """A new, unfitted regressor."""
         return make_model(self.name, **self.settings)
+
+    @contextmanager
+    def fitting(self) -> Iterator[None]:
+        """Around a fit that no other model can stand in for: a numerical failure becomes one message."""
+        try:
+            with located(self.label):
+                yield
+        except InputError:
+            raise
+        except (ArithmeticError, ValueError, MemoryError) as error:
+            raise InputError(
+                f"{self.label} failed ({gist(error)}). Check its settings, or try another model."
+            ) from error
 
     def as_entry(self) -> dict[str, dict[str, Any]]:
         return {self.name: {"label": self.label, **self.settings}}

@@ -85,7 +85,7 @@ def _card(config: Config, plan: Plan, results: Results, choice: ModelChoice, not
 def fitted(choice: ModelChoice, seed: int, x: pd.DataFrame, y: Any, previous: Any = None) -> Any:
     """The chosen regressor fitted on these rows, starting from the predictor `previous` where it can."""
     regressor = seeded(choice, seed)
-    with located(choice.label):
+    with choice.fitting():
         return regressor.fit(x, y) if previous is None else regressor.refit(previous, x, y)
 
 

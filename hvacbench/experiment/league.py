@@ -67,15 +67,21 @@ class League:
         return pd.DataFrame.from_dict({s.site: s.rmse for s in self.standings if s.rmse}, "index", dtype=float)
 
     @property
+    def ratios(self) -> pd.DataFrame:
+        """`errors` as multiples of each site's lowest. Where that is zero, only the exact models have one."""
+        errors = self.errors
+        best = errors.min(axis=1)
+        return errors.div(best.where(best > 0), axis=0).mask(errors == 0, 1.0)
+
+    @property
     def models(self) -> pd.DataFrame:
         """model, sites, wins, mean_rank, rmse_ratio (to each site's best, as a geometric mean): the lowest first."""
         errors = self.errors
-        best = errors.min(axis=1)
         columns = {
             "sites": errors.count(),
             "wins": pd.Series([s.recommended for s in self.standings]).value_counts().reindex(errors.columns).fillna(0),
             "mean_rank": errors.rank(axis=1).mean(),
-            "rmse_ratio": np.exp(np.log(errors.div(best.where(best > 0), axis=0)).mean()),
+            "rmse_ratio": np.exp(np.log(self.ratios).mean()),
         }
         table = pd.DataFrame(columns).astype({"wins": int}).rename_axis("model").reset_index()
         return table.sort_values("rmse_ratio", kind="stable", ignore_index=True)

@@ -28,7 +28,9 @@ def require_unchanged(name: str, part: Any, expected: str) -> None:
 
 
 def write_json(content: Any, path: Path) -> None:
-    path.write_text(json.dumps(content, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
+    """A file name that the locale could not decode is written with escapes, which are JSON's own."""
+    text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+    path.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
 def read_json(path: Path) -> Any:

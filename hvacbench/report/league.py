@@ -19,11 +19,10 @@ _MODEL_COLUMNS = {"model": "Model", "sites": "Sites", "wins": "Best at", "mean_r
 _MODEL_COLUMNS |= {"rmse_ratio": "RMSE against the best"}
 
 
-def _draw_ratios(errors: pd.DataFrame, canvas: "Canvas") -> None:
-    names = short_names(errors.columns)
+def _draw_ratios(ratios: pd.DataFrame, canvas: "Canvas") -> None:
+    names = short_names(ratios.columns)
     [axes] = panels(canvas, left=label_inches(names), top=0.15)
-    ratios = errors.div(errors.min(axis=1).where(lambda best: best > 0), axis=0)
-    for row, (model, look) in enumerate(looks(errors.columns).items()):
+    for row, (model, look) in enumerate(looks(ratios.columns).items()):
         axes.plot(ratios[model], [row] * len(ratios), linestyle="", marker=look.marker, color=look.colour, alpha=0.5)
     name_rows(axes, names, "RMSE as a multiple of the site's best")
     axes.set_xscale("log", base=2)
@@ -39,7 +38,7 @@ def _ranking(league: "League") -> list[Block]:
         finding += f"It has the lowest RMSE at {top.wins} of them."
     note = "The last column is the geometric mean of its RMSE over each site's lowest. 1 would be best everywhere."
     caption = "Each mark is one model at one site."
-    ranked = errors[list(models["model"])]
+    ranked = league.ratios[list(models["model"])]
     return [
         Text(finding, "lead"),
         Table("league-models", "Models across sites", models.rename(columns=_MODEL_COLUMNS), note, in_terminal=True),

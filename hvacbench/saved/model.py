@@ -78,7 +78,10 @@ _PARTS = [part.name for part in fields(SavedModel) if part.name != "card"]
 
 
 def require_model_place(path: Path) -> None:
-    """Refuse a path at which saving a model would destroy something else."""
+    """Refuse a path at which saving a model would destroy something else, or is sure to fail after the work."""
+    folder = next(filter(os.path.lexists, path.absolute().parents))
+    if not (os.path.isdir(folder) and os.access(folder, os.W_OK)):  # noqa: PTH112
+        raise InputError(f"{path}: cannot write here, since {folder} is not a writable folder. Choose another --out.")
     if os.path.exists(path) and not (is_model_file(path) or (path.is_file() and not path.stat().st_size)):  # noqa: PTH110
         raise InputError(f"{path}: this exists and is not a saved model, so it is left alone. Choose another --out.")
 

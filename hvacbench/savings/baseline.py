@@ -55,10 +55,11 @@ class Baseline:
 def _fitted_model(choice: ModelChoice, meter: Meter) -> Any:
     """Bills are weighted by their days. A model that takes no weights gets a copy of the bill for each day."""
     model, sizes = choice.build(), meter.sizes
-    if has_fit_parameter(model, "sample_weight"):
-        return model.fit(meter.inputs, meter.use, sample_weight=sizes / sizes.mean())
-    rows = np.repeat(np.arange(len(sizes)), np.maximum(sizes.round().astype(int), 1))
-    return model.fit(meter.inputs.iloc[rows], meter.use[rows])
+    with choice.fitting():
+        if has_fit_parameter(model, "sample_weight"):
+            return model.fit(meter.inputs, meter.use, sample_weight=sizes / sizes.mean())
+        rows = np.repeat(np.arange(len(sizes)), np.maximum(sizes.round().astype(int), 1))
+        return model.fit(meter.inputs.iloc[rows], meter.use[rows])
 
 
 def _out_of_fold(choice: ModelChoice, meter: Meter) -> FloatArray:

@@ -79,7 +79,8 @@ class Response:
 
 def _fit(choice: ModelChoice, x: pd.DataFrame, y: FloatArray, task: tuple[Any, int]) -> Any:
     rows, seed = task
-    return seeded(choice, seed).fit(x.iloc[rows], y[rows])
+    with choice.fitting():
+        return seeded(choice, seed).fit(x.iloc[rows], y[rows])
 
 
 def learn_response(

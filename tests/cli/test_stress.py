@@ -95,7 +95,8 @@ def test_a_degenerate_table_gives_80_columns_or_one_message(cli, change):
     ("sections", "command", "message"),
     [
         ({}, ("fit", "--out", "m", "--model", "x" * 70), "--model: unknown model"),
-        ({}, ("run", "--data", "x" * 300), "--data: cannot look in"),
+        ({}, ("run", "--data", "x" * 300), "--data: cannot follow this path"),
+        ({}, ("fit", "--out", "log.csv/m"), "is not a writable folder"),
         ({"validation": {"blocks": ""}}, ("run",), "validation.blocks: got ''"),
         ({"reference": "\ud800"}, ("run",), "stands for no character"),
         ({"setpoints": {"controls": {"supply": [6, 12]}, "model": ""}}, ("setpoints",), "setpoints.model: unknown"),
@@ -116,6 +117,28 @@ def test_another_report_never_erases_a_run(cli, command):
     done = cli(command, "plant.yaml", "--out", "run")
     assert done.returncode == 2
     assert "holds the results of a run" in done.stderr
+    assert cli("report", "run", *ONE).returncode == 0
+
+
+def test_a_model_that_breaks_down_is_named_by_every_command(cli, monkeypatch):
+    def singular(*_):
+        raise np.linalg.LinAlgError("singular")
+
+    lay_out()
+    cli(*commands()[4])
+    monkeypatch.setattr("hvacbench.models.base.Regressor.refit", singular)
+    for command in commands():
+        if command[0] not in ("report", "grey-relation", "predict"):
+            done = cli(*command, "--json")
+            assert done.returncode == (3 if command[0] == "run" else 2)
+            assert "LinAlgError: singular" in done.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_file_name_in_another_encoding_can_be_recorded(cli):
+    lay_out()
+    name = Path("log.csv").rename(os.fsdecode("数据.csv".encode("gbk")))
+    assert cli(*commands()[0], "--data", name).returncode == 0
     assert cli("report", "run", *ONE).returncode == 0
 
 

@@ -11,8 +11,9 @@ from hvacbench import InputError, load_results
 from hvacbench.experiment import folder as folders
 from hvacbench.experiment.league import League, Standing, load_league
 from hvacbench.experiment.record import FORMAT
-from hvacbench.report.document import Table
+from hvacbench.report.document import Figure, Table
 from hvacbench.report.experiment import experiment_document
+from hvacbench.report.formats.pictures import draw_picture
 from hvacbench.report.league import league_document
 
 STORED = Path(__file__).parents[1] / "fixtures" / "runs"
@@ -99,3 +100,10 @@ def test_fitting_on_other_data_keeps_the_fits_of_a_run(tmp_path, table, config_f
     hvacbench.run(config_for(table, ["linear"], folds=2), jobs=1, cache=cache)
     hvacbench.fit(config_for(table.head(50), ["linear"], folds=2), jobs=1, cache=cache)
     assert hvacbench.run(config_for(table, ["linear"], folds=2), jobs=1, cache=cache).trained == 0
+
+
+def test_a_league_of_exact_fits_has_ratios_and_is_drawn():
+    league = League([Standing("flat", recommended="linear", rmse={"linear": 0.0, "cart": 0.0, "svm": 0.1})])
+    assert league.ratios.loc["flat"].dropna().to_dict() == {"linear": 1, "cart": 1}
+    [figure] = league_document(league).blocks(Figure)
+    assert draw_picture(figure, simulated=False).files["png"]
