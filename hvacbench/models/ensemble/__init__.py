@@ -15,8 +15,9 @@ from hvacbench.models.ensemble.stacking import Effort, stacked
 from hvacbench.models.settings import RandomState, seeds
 
 MOST_ROWS, MOST_CELLS = 40_000, 400_000
-FULL, BRIEF = Effort(correcting=40, direct=24, boosting=True), Effort(correcting=5, direct=4, boosting=False)
-BRIEF_ROUNDS, BRIEF_STEPS = 1, 2
+FULL = Effort(correcting=40, direct=24, boosting=True, optimism=1.2)
+BRIEF = Effort(correcting=10, direct=4, boosting=False, optimism=1.6)
+BRIEF_ROUNDS, BRIEF_STEPS = 2, 1
 MOST_GROWTH = 2  # With this many times the rows of the last full fit, an update is a full fit.
 GLITCH_NOTE = "ensemble: a few isolated readings of the target lay far from any fit, and were ignored as glitches."
 

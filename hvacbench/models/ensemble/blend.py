@@ -59,5 +59,5 @@ class Blend:
             predicted = self.frame.target_scaling.undo(scaled) + self.series.level(block)
             return np.exp(predicted) if self.logarithmic else predicted
 
-        width = len(self.smooth.rows) if isinstance(self.smooth, Process) else 0
+        width = len(self.smooth.heights) if isinstance(self.smooth, Process) else 0
         return in_blocks(predict_block, x, self.inputs, max(width, WORKING_VALUES))

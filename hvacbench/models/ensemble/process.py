@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist
 
 from hvacbench.arrays import FloatArray
 from hvacbench.models.base import require_shapes
-from hvacbench.models.ensemble.frame import Views
+from hvacbench.models.ensemble.frame import REACH, Views
 
 RANK_SHARE = 0.5
 SINGLE_LENGTH = 1.5  # Of each input's own curve, in standard deviations.
@@ -18,15 +18,18 @@ SINGLE_LENGTH = 1.5  # Of each input's own curve, in standard deviations.
 JOINT, LINEAR, NOISE, RELEVANCE, SINGLE = (0.0, 2.0), (-2.0, 2.0), (-3.0, 3.0), (-1.4, 2.0), (-3.0, 2.0)
 PRIOR_WIDTHS = 4  # How far the search may stray, which also keeps the covariance well conditioned.
 ITERATIONS = 30
+GRID_POINTS = 256
 
 
-def _spaced(z: FloatArray, known: FloatArray) -> FloatArray:
-    """Half way from each value to its rank among the known ones, so that close but distinct levels stand apart."""
-    ranks = np.empty_like(z)
-    for column in range(z.shape[1]):
-        values, counts = np.unique(known[:, column], return_counts=True)
-        ranks[:, column] = np.interp(z[:, column], values, (np.cumsum(counts) - counts / 2) / len(known))
-    return (1 - RANK_SHARE) * z + RANK_SHARE * np.sqrt(12) * (ranks - 0.5)
+def _ranks(ordered: FloatArray) -> FloatArray:
+    """The ranks of sorted values, scaled to mean 0 and standard deviation 1. Ties share their mean rank."""
+    middles = (np.searchsorted(ordered, ordered, "left") + np.searchsorted(ordered, ordered, "right")) / 2
+    return np.sqrt(12) * (middles / len(ordered) - 0.5)
+
+
+def _spaced(z: FloatArray, knots: FloatArray, ranks: FloatArray) -> FloatArray:
+    """Half way from each value to its rank, so that close but distinct levels stand apart. One row per input."""
+    return (1 - RANK_SHARE) * z.T + RANK_SHARE * np.array(list(map(np.interp, z.T, knots, ranks)))
 
 
 def _matern(distance: FloatArray) -> FloatArray:
@@ -39,10 +42,10 @@ def _single(ours: FloatArray, theirs: FloatArray) -> FloatArray:
 
 
 class _Evidence:
-    """How well settings explain the rows (Rasmussen & Williams 2006, section 5.4)."""
+    """How well settings explain the rows: their marginal likelihood, times a weak prior."""
 
-    def __init__(self, z: FloatArray, y: FloatArray) -> None:
-        spaced, inputs = _spaced(z, z).T, z.shape[1]
+    def __init__(self, z: FloatArray, spaced: FloatArray, y: FloatArray) -> None:
+        inputs = len(spaced)
         self.y, self.linear = y, z @ z.T / inputs
         self.gaps = 3 * np.square(spaced[:, :, None] - spaced[:, None, :])
         self.singles = np.array([_single(column, column) for column in spaced])
@@ -65,46 +68,59 @@ class _Evidence:
         cost = self.y @ self.coefficients / 2 + np.log(np.diag(factor[0])).sum() + strays @ strays / 2
         return cost, gradient + strays / self.widths
 
+    def maximised(self) -> list[FloatArray]:
+        """The most probable settings: the three variances, the inputs' relevances and their curves' variances."""
+        bounds = self.means[:, None] + np.outer(self.widths, [-PRIOR_WIDTHS, PRIOR_WIDTHS])
+        options = {"maxiter": ITERATIONS, "ftol": 1e-5}
+        logs = minimize(self.cost, self.means, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+        self.cost(logs)
+        return np.split(np.exp(logs), [3, 3 + len(self.gaps)])
+
 
 @dataclass(frozen=True, eq=False)
 class Process:
-    """A constant, a plane, a curve for each input and a surface over all inputs, each weighted as the evidence says."""
+    """A constant, a plane, a curve for each input and a surface over all inputs, each weighted as the evidence says.
 
-    rows: FloatArray
-    coefficients: FloatArray
-    joint: float
-    linear: float
-    relevance: FloatArray
-    singles: FloatArray
+    `knots` and `ranks` space the inputs. On those, each curve is tabulated on its `grids` row, and the surface is a sum
+    of bumps at the training rows' `anchors`, once the inputs are multiplied by `stretch`.
+    """
+
+    constant: float
+    plane: FloatArray
+    knots: FloatArray
+    ranks: FloatArray
+    grids: FloatArray
+    curves: FloatArray
+    stretch: FloatArray
+    anchors: FloatArray
+    heights: FloatArray
 
     def __post_init__(self) -> None:
-        count, inputs = np.size(self.coefficients), self.inputs
-        require_shapes(self, rows=(count, inputs), coefficients=(count,), relevance=(inputs,), singles=(inputs,))
-        require_shapes(self, joint=(), linear=())
-        if not count or np.any(self.relevance < 0):
-            raise ValueError("a Gaussian process needs rows, and relevances that are not negative")
+        rows, inputs = max(np.size(self.heights), 1), self.inputs
+        require_shapes(self, constant=(), plane=(inputs,), knots=(inputs, rows), ranks=(inputs, rows))
+        require_shapes(self, grids=(inputs, GRID_POINTS), curves=(inputs, GRID_POINTS))
+        require_shapes(self, stretch=(inputs,), anchors=(rows, inputs), heights=(rows,))
 
     @property
     def inputs(self) -> int:
-        return np.size(self.relevance)
+        return np.size(self.plane)
 
     @classmethod
     def trained(cls, z: FloatArray, y: FloatArray) -> tuple[Self, FloatArray]:
         """The process, and each row's residual when that row is left out."""
-        evidence = _Evidence(z, y)
-        bounds = evidence.means[:, None] + np.outer(evidence.widths, [-PRIOR_WIDTHS, PRIOR_WIDTHS])
-        options = {"maxiter": ITERATIONS, "ftol": 1e-5}
-        logs = minimize(evidence.cost, evidence.means, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
-        evidence.cost(logs)
-        (joint, linear, _), relevance, singles = np.split(np.exp(logs), [3, 3 + z.shape[1]])
-        process = cls(z, evidence.coefficients, float(joint), float(linear), relevance, singles)
-        return process, evidence.coefficients / np.diag(evidence.precision)
+        knots = np.sort(z.T)
+        ranks = np.array([_ranks(ordered) for ordered in knots])
+        spaced = _spaced(z, knots, ranks)
+        evidence = _Evidence(z, spaced, y)
+        (joint, linear, _), relevance, singles = evidence.maximised()
+        coefficients, stretch = evidence.coefficients, np.sqrt(3 * relevance)
+        grids = np.linspace(spaced.min(axis=1) - REACH, spaced.max(axis=1) + REACH, GRID_POINTS, axis=1)
+        curves = singles[:, None] * [_single(*pair) @ coefficients for pair in zip(grids, spaced, strict=True)]
+        plane, surface = linear / len(spaced) * coefficients @ z, (stretch, spaced.T * stretch, joint * coefficients)
+        process = cls(float(coefficients.sum()), plane, knots, ranks, grids, curves, *surface)
+        return process, coefficients / np.diag(evidence.precision)
 
     def predict(self, views: Views) -> FloatArray:
-        z, stretch = views[0], np.sqrt(3 * self.relevance)
-        ours, theirs = _spaced(z, self.rows), _spaced(self.rows, self.rows)
-        covariance = 1 + self.joint * _matern(cdist(ours * stretch, theirs * stretch))
-        covariance += z @ self.rows.T * (self.linear / self.inputs)
-        for column, weight in enumerate(self.singles):
-            covariance += weight * _single(ours[:, column], theirs[:, column])
-        return covariance @ self.coefficients
+        spaced = _spaced(views[0], self.knots, self.ranks)
+        surface = _matern(cdist(spaced.T * self.stretch, self.anchors)) @ self.heights
+        return self.constant + views[0] @ self.plane + surface + sum(map(np.interp, spaced, self.grids, self.curves))

@@ -18,7 +18,6 @@ CORRECTING_FOLDS, DIRECT_FOLDS = 5, 4
 CORRECTING_SPLIT, DIRECT_SPLIT = 3, 8  # The fewest rows in a node that is split.
 MOST_DIRECT = 0.5
 MOST_BOOSTED_ROWS = 2000
-OPTIMISM = 1.2  # A left-out row is predicted by fewer trees, from fewer rows, than a new one is.
 
 Member = tuple[list[Tree], FloatArray]
 
@@ -28,6 +27,7 @@ class Effort:
     correcting: int
     direct: int
     boosting: bool
+    optimism: float  # On the corrections' weight: a left-out row gets only a fifth of the trees, and so more noise.
 
 
 def _on_a_grid(z: FloatArray) -> bool:
@@ -35,9 +35,9 @@ def _on_a_grid(z: FloatArray) -> bool:
     return all(len(np.unique(column)) ** 2 <= 4 * len(z) for column in z.T)
 
 
-def _weighted(members: list[Member], residuals: FloatArray) -> list[tuple[list[Tree], float]]:
+def _weighted(members: list[Member], residuals: FloatArray, optimism: float) -> list[tuple[list[Tree], float]]:
     """Each set of trees with its weight, from what it predicts for rows that it left out."""
-    weights = nnls(np.column_stack([unseen for _, unseen in members]), residuals)[0] * OPTIMISM
+    weights = nnls(np.column_stack([unseen for _, unseen in members]), residuals)[0] * optimism
     return [(trees, weight) for (trees, _), weight in zip(members, weights / max(weights.sum(), 1), strict=True)]
 
 
@@ -56,7 +56,8 @@ def stacked(views: Views, smooth: FloatArray, y: FloatArray, effort: Effort, see
         share = 1 - min(float(residuals.std()), MOST_DIRECT)
         stretches = stretch_folds(len(y)) % DIRECT_FOLDS
         direct, _ = extra_trees(features[:, :-1], y, stretches, effort.direct, DIRECT_SPLIT, growing)
-    weighted = [*((trees, share * weight) for trees, weight in _weighted(members, residuals)), (direct, 1 - share)]
+    corrections = _weighted(members, residuals, effort.optimism)
+    weighted = [*((trees, share * weight) for trees, weight in corrections), (direct, 1 - share)]
     kept = [tree._replace(value=tree.value * weight) for trees, weight in weighted if weight for tree in trees]
     return share, Forest.summing([_constant(share * bias), *kept], features.shape[1])
 
