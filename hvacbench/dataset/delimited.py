@@ -13,8 +13,8 @@ from typing import TextIO
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
-from charset_normalizer import from_bytes
 
+from hvacbench.charsets import encoding_of
 from hvacbench.dataset.cells import NUMBER, TIME, cell_kind
 from hvacbench.dataset.grids import BLOCK_ROWS, HEAD_ROWS, MAX_COLUMNS, Block, Grid, block_of
 from hvacbench.errors import InputError
@@ -23,8 +23,6 @@ MAX_LINE_CHARACTERS = 1_000_000
 BLOCK_CHARACTERS = 2_000_000
 """Two of Arrow's own blocks, which it can parse side by side. Larger ones only cost memory."""
 SAMPLE_BYTES = 1 << 18
-_ENCODINGS = ["utf_8", "utf_16", "gb2312", "cp1252"]
-"""Those that their bytes tell apart. A header has too few letters to choose among more by its language."""
 _NO_CELL_BREAK = re.compile(r"^[#%] +(?=[^\W\d])|(?<=\S) (?=[(\[]\D)", re.MULTILINE)
 """Where spaces part the cells: the comment mark that MATLAB or NumPy puts before a header, and the gap in `T (C)`."""
 
@@ -34,10 +32,9 @@ def _encoding_of(path: Path) -> str:
         sample = file.read(SAMPLE_BYTES)
     if len(sample) == SAMPLE_BYTES and b"\0" not in sample:  # End on a whole character. UTF-16 already does.
         sample = sample[: sample.rfind(b"\n") + 1]
-    match = from_bytes(sample, steps=1, chunk_size=1, threshold=10.0, cp_isolation=_ENCODINGS).best()
-    if match is None:
+    if (encoding := encoding_of(sample)) is None:
         raise InputError("this is not text in a usual encoding. Set data.encoding, or save the file as CSV UTF-8.")
-    return match.encoding
+    return encoding
 
 
 @contextmanager
