@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NoReturn
@@ -26,6 +26,7 @@ MAX_SITES = 5000
 class _Site:
     name: str
     prepare: Callable[[], tuple[Config, Plan]]
+    split_by: str | None = None
 
 
 def _whole(config: Config) -> tuple[Config, Plan]:
@@ -48,7 +49,7 @@ def _split(config: Config, column: str, prefix: str) -> list[_Site]:
         loaders = load_sites(config.data, column, config.validation.fold_columns)
         if len(loaders) > MAX_SITES:
             raise InputError(f'--split-by: "{column}" has over {MAX_SITES:,} values. Name the column of sites.')
-    return [_Site(prefix + name, partial(_part, config, name, load)) for name, load in loaders.items()]
+    return [_Site(prefix + name, partial(_part, config, name, load), column) for name, load in loaders.items()]
 
 
 def _sites(sources: Sequence[ConfigSource], split_by: str | None, data: str | None) -> Iterator[_Site]:
@@ -88,6 +89,7 @@ def _run_site(site: _Site, backend: Backend, folder: Path | None, keep: Callable
     config, plan = site.prepare()
     with publishing(folder) if folder else nullcontext() as staging:
         results = run_plan(config, plan, config.models, backend, folder and fit_cache(folder))
+        results = replace(results, manifest=results.manifest | {"split_by": site.split_by})
         if staging:
             keep(results, staging)
     return results

@@ -26,7 +26,8 @@ class Results:
 
     manifest: dict[str, Any]
     """name, source, simulated, target, inputs, time, group, units, metrics, models (label, name, settings), reference,
-    protocols (name -> description, fixed), notes, account, findings, config, seed, versions and data_hash."""
+    protocols (name -> description, fixed), notes, account, findings, config, seed, versions and data_hash.
+    A portfolio's site also has split_by: the column that picked its rows, or None."""
     data: pd.DataFrame
     """The table that the models saw. `row` in `predictions` is a position in it."""
     predictions: pd.DataFrame

@@ -11,7 +11,7 @@ from hvacbench import InputError, load_results
 from hvacbench.experiment import folder as folders
 from hvacbench.experiment.league import League, Standing, load_league
 from hvacbench.experiment.record import FORMAT
-from hvacbench.report.document import Figure, Table
+from hvacbench.report.document import Figure, Table, Text
 from hvacbench.report.experiment import experiment_document
 from hvacbench.report.formats.pictures import draw_picture
 from hvacbench.report.league import league_document
@@ -107,3 +107,10 @@ def test_a_league_of_exact_fits_has_ratios_and_is_drawn():
     assert league.ratios.loc["flat"].dropna().to_dict() == {"linear": 1, "cart": 1}
     [figure] = league_document(league).blocks(Figure)
     assert draw_picture(figure, simulated=False).files["png"]
+
+
+def test_a_sites_report_says_how_its_rows_were_picked(tmp_path, table, config_for):
+    config = config_for(table.assign(site=["north", "south"] * 100), ["linear"], folds=2)
+    hvacbench.run_portfolio([config], "site", jobs=1, folder=tmp_path / "out")
+    texts = experiment_document(load_results(tmp_path / "out/sites/north")).blocks(Text)
+    assert any(text.text.endswith('hvacbench run config.yaml --split-by "site"') for text in texts)

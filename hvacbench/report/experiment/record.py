@@ -46,8 +46,9 @@ def reproduce_section(run: Run) -> Section:
     manifest = run.manifest
     config = _without_unset(json.loads(json.dumps(manifest["config"], default=repr)))
     versions = ", ".join(f"{name} {version}" for name, version in manifest["versions"].items())
+    site = f' --split-by "{column}"' if (column := manifest.get("split_by")) else ""
     blocks: list[Block] = [
-        Text("Save this config as config.yaml beside the data, and run: hvacbench run config.yaml"),
+        Text(f"Save this config as config.yaml beside the data, and run: hvacbench run config.yaml{site}"),
         Listing(yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=100)),
         Text(
             f"The run used seed {manifest['seed']} and {versions}. The data's hash is {manifest['data_hash']}. "
