@@ -1,12 +1,16 @@
 """What the benchmarks share: peer environments, whole-process measurement and the results page."""
 
+import itertools
 import os
 import platform
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import venv
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -38,27 +42,35 @@ class Measured:
     output: str
 
 
-def _resident_bytes(process: psutil.Process) -> int:
-    try:
-        return sum(member.memory_info().rss for member in [process, *process.children(recursive=True)])
-    except psutil.Error:  # A process ended between two readings.
-        return 0
+def _peak_bytes(process: psutil.Process, finished: threading.Event) -> int:
+    """Looking for workers is the costly part, and would slow what is measured, so it is done twice a second."""
+    peak, workers = 0, []
+    for reading in itertools.count():
+        with suppress(psutil.Error):  # A process ended between two readings.
+            workers = workers if reading % 10 else process.children(recursive=True)
+            peak = max(peak, sum(member.memory_info().rss for member in [process, *workers]))
+        if finished.wait(0.05):
+            break
+    return peak
 
 
 def measure(*command: object, cwd: Path | None = None, **environment: str) -> Measured:
     """Wall time of a whole process, and the peak of its own and its workers' resident memory, read every 50 ms."""
     with tempfile.TemporaryFile("w+", encoding="utf-8") as out, tempfile.TemporaryFile("w+", encoding="utf-8") as err:
-        start, peak = time.perf_counter(), 0
+        start, finished = time.perf_counter(), threading.Event()
         process = psutil.Popen(list(map(str, command)), cwd=cwd, env=os.environ | environment, stdout=out, stderr=err)
-        while process.poll() is None:
-            peak = max(peak, _resident_bytes(process))
-            time.sleep(0.05)
-        seconds = time.perf_counter() - start
+        with ThreadPoolExecutor(1) as watcher:
+            peak = watcher.submit(_peak_bytes, process, finished)
+            try:
+                process.wait()
+            finally:
+                seconds = time.perf_counter() - start
+                finished.set()
         out.seek(0)
         err.seek(0)
         if process.returncode:
             raise RuntimeError(f"{command} failed:\n{err.read()[-3000:]}")
-        return Measured(seconds, peak / 1e6, out.read())
+        return Measured(seconds, peak.result() / 1e6, out.read())
 
 
 def table(header: list[str], rows: list[list[object]]) -> str:

@@ -46,6 +46,8 @@ def main() -> None:
         app(prog_name="hvacbench")
     except InputError as error:
         fail(str(error))
+    except OSError as error:
+        fail(f"{error.filename or 'hvacbench'}: {error.strerror or error}. Check the path, and the free space.")
     finally:
         if cores := sys.modules.get("hvacbench.cores"):
             cores.stop_helpers()  # Or the exit would wait for one that is still starting.

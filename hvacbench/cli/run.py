@@ -129,10 +129,11 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Rebuild a run's tables, figures and pages without training."""
-    from hvacbench.experiment.league import RECORD, load_league
+    from hvacbench.experiment.folder import LEAGUE
+    from hvacbench.experiment.league import load_league
     from hvacbench.experiment.results import load_results
     from hvacbench.report.run_folder import write_report
 
-    found, out = load_league(folder) if (folder / RECORD).is_file() else load_results(folder), out or folder
+    found, out = load_league(folder) if (folder / LEAGUE).is_file() else load_results(folder), out or folder
     show(write_report(found, out, jobs), _summary(found, out), as_json)
     say(f"Report: {out / 'report.html'}")

@@ -15,6 +15,7 @@ from hvacbench.config.model_list import ModelChoice
 from hvacbench.dataset.table import Dataset
 from hvacbench.experiment.protocols import Split
 from hvacbench.models.base import one_thread
+from hvacbench.wording import gist
 
 EXPLAINED_ROWS = 2000
 """Permutation importance uses at most this many test rows."""
@@ -131,4 +132,4 @@ def run_job(sample: Sample, job: Job) -> Outcome:
         with one_thread(), warnings.catch_warnings(action="ignore"):
             return _fit(sample, job)
     except Exception as error:
-        return Outcome(np.empty(0), error=f"{type(error).__name__}: {error}".splitlines()[0][:300])
+        return Outcome(np.empty(0), error=gist(error))

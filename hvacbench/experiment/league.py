@@ -12,8 +12,6 @@ from hvacbench.experiment.folder import LEAGUE
 from hvacbench.experiment.record import FORMAT, checksum, reading_record, require_unchanged, write_json
 from hvacbench.experiment.results import Results
 
-RECORD = LEAGUE
-
 
 @dataclass(frozen=True)
 class Standing:
@@ -89,7 +87,7 @@ class League:
     def save(self, folder: Path) -> None:
         written = json.dumps([asdict(standing) for standing in self.standings])
         standings = json.loads(written, parse_constant=lambda _: None)  # JSON has no NaN.
-        write_json({"format": FORMAT, "sha256": checksum(standings), "standings": standings}, folder / RECORD)
+        write_json({"format": FORMAT, "sha256": checksum(standings), "standings": standings}, folder / LEAGUE)
 
 
 def _standing(stored: dict[str, Any]) -> Standing:
@@ -98,6 +96,6 @@ def _standing(stored: dict[str, Any]) -> Standing:
 
 
 def load_league(folder: Path) -> League:
-    with reading_record(folder, RECORD) as record:
-        require_unchanged(RECORD, record["standings"], record["sha256"])
+    with reading_record(folder, LEAGUE) as record:
+        require_unchanged(LEAGUE, record["standings"], record["sha256"])
         return League(list(map(_standing, record["standings"])))
