@@ -9,9 +9,9 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -46,6 +46,19 @@ def _import_all(modules: Sequence[str]) -> None:
         import_module(module)
 
 
+@contextmanager
+def _deaf_to_ctrl_c() -> Iterator[None]:
+    """A child inherits this, which keeps a Ctrl-C during its start-up from printing a traceback."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+
+
 def start_helpers(jobs: int | None, modules: Sequence[str]) -> list[tuple[ProcessPoolExecutor, Future[None]]]:
     """Have `jobs - 1` helpers (default: one for each other core) import `modules`, without waiting for them."""
     wanted = (cpu_count() if jobs is None else min(jobs, 4 * cpu_count())) - 1
@@ -55,17 +68,12 @@ def start_helpers(jobs: int | None, modules: Sequence[str]) -> list[tuple[Proces
                 1, timeout=IDLE_SECONDS, initializer=_leave_with, initargs=[os.getpid()], env=ONE_THREAD
             )
         )
-    # A child inherits this, which keeps a Ctrl-C during its start-up from printing a traceback.
-    in_main_thread = threading.current_thread() is threading.main_thread()
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN) if in_main_thread else None
     try:
-        return [(helper, helper.submit(_import_all, modules)) for helper in _helpers[: max(wanted, 0)]]
+        with _deaf_to_ctrl_c():
+            return [(helper, helper.submit(_import_all, modules)) for helper in _helpers[: max(wanted, 0)]]
     except BrokenExecutor:  # One was killed while idle.
         stop_helpers()
         return start_helpers(jobs, modules)
-    finally:
-        if in_main_thread:
-            signal.signal(signal.SIGINT, handler)
 
 
 def stop_helpers() -> None:

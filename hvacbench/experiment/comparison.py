@@ -158,7 +158,8 @@ def run_plan(
     """
     if not models:
         raise InputError("models: the list is empty. Name at least one model, or leave the key out.")
-    sample, splits = Sample.of(plan.dataset), plan.splits
+    dataset, splits = plan.dataset, plan.splits
+    sample = Sample.of(dataset.coding, dataset.features, dataset.target)
     explained = plan.schemes["holdout"].splits if "holdout" in plan.schemes else splits[:1]
     jobs = [
         Job(model, split, split.seed(config.validation.seed), any(split is other for other in explained))

@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import clone
 
 from hvacbench.analysis.importance import garson_shares, permutation_importance
 from hvacbench.arrays import FloatArray
 from hvacbench.config.model_list import ModelChoice
-from hvacbench.dataset.table import Dataset
+from hvacbench.dataset.table import InputCoding
 from hvacbench.experiment.protocols import Split
 from hvacbench.models.base import one_thread
 from hvacbench.wording import gist
@@ -50,11 +51,10 @@ class Sample:
     """For each input, its columns of `x`: one, or one per level of a category."""
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Sample":
-        sources = dataset.coding.sources
-        sets = [tuple(i for i, of in enumerate(sources.values()) if of == name) for name in dataset.coding.inputs]
-        x = np.ascontiguousarray(dataset.features.to_numpy())
-        return cls(x, dataset.target.to_numpy(float), tuple(sources), tuple(sets))
+    def of(cls, coding: InputCoding, features: pd.DataFrame, target: ArrayLike) -> "Sample":
+        sources = coding.sources
+        sets = [tuple(i for i, of in enumerate(sources.values()) if of == name) for name in coding.inputs]
+        return cls(np.ascontiguousarray(features.to_numpy()), np.asarray(target, float), tuple(sources), tuple(sets))
 
     def frame(self, x: FloatArray) -> pd.DataFrame:
         return pd.DataFrame(x, columns=list(self.columns), copy=False)

@@ -78,9 +78,7 @@ def _unseen_rows(model: SavedModel, file: str | os.PathLike[str]) -> TrainingRow
 
 def _of_saved_model(model: SavedModel, data: str | os.PathLike[str] | None) -> Sensitivity:
     card, rows = model.card, model.rows if data is None else _unseen_rows(model, data)
-    sources = model.coding.sources
-    sets = tuple(tuple(np.flatnonzero([of == name for of in sources.values()]).tolist()) for name in card.data.inputs)
-    sample = Sample(rows.features(model.coding).to_numpy(), rows.target, tuple(sources), sets)
+    sample = Sample.of(model.coding, rows.features(model.coding), rows.target)
     found = input_importance(model.predictor.predict, model.predictor, sample, np.arange(len(rows)), card.seed)
     used = f"The saved {card.model.label}, with inputs shuffled among {min(len(rows), EXPLAINED_ROWS):,}"
     if data is None:
