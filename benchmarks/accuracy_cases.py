@@ -34,45 +34,53 @@ class Case:
         return float(np.sqrt(np.mean(errors**2)) if self.metric == "RMSE" else 100 * np.mean(np.abs(errors / observed)))
 
 
-def _splits(inputs, target, tests, seed=0):
+def splits(inputs, target, tests, seed=0):
     x, y = inputs.to_numpy(float), target.to_numpy(float)
     return [Split(x[~test], y[~test], x[test], y[test], seed) for test in map(np.asarray, tests)]
 
 
 def _shuffled(inputs, target, folds, seed):
     tests = (test for _, test in KFold(folds, shuffle=True, random_state=seed).split(target))
-    return _splits(inputs, target, [np.isin(np.arange(len(target)), test) for test in tests], seed)
+    return splits(inputs, target, [np.isin(np.arange(len(target)), test) for test in tests], seed)
+
+
+def plant_table(name):
+    return pd.read_csv(REAL_DATA / "plants" / f"{name}.csv")
+
+
+def building_table(file):
+    return (pd.read_excel if file.endswith(".xlsx") else pd.read_csv)(REAL_DATA / "buildings" / file)
 
 
 def plant_cases():
     for plant in PLANTS:
-        rows = pd.read_csv(REAL_DATA / "plants" / f"{plant}.csv")
+        rows = plant_table(plant)
         for protocol in PROTOCOLS:
             tests = [rows[f"fold_{protocol}"] == fold for fold in range(5)]
-            yield Case(f"{plant} {protocol}", "RMSE", _splits(rows.iloc[:, 1:-3], rows.iloc[:, -3], tests))
+            yield Case(f"{plant} {protocol}", "RMSE", splits(rows.iloc[:, 1:-3], rows.iloc[:, -3], tests))
 
 
-def _cambridge():
-    rows = pd.read_csv(REAL_DATA / "buildings" / "cambridge-monthly.csv")
+def cambridge_table():
+    rows = building_table("cambridge-monthly.csv")
     return rows.assign(year=rows["month"].str[:4].astype(int), month=rows["month"].str[5:].astype(int))
 
 
 def building_cases():
-    rows = pd.read_excel(REAL_DATA / "buildings" / "enb2012.xlsx")
+    rows = building_table("enb2012.xlsx")
     for target in ["Y1", "Y2"]:
         yield Case(f"enb2012 {target}", "RMSE", _shuffled(rows.iloc[:, :8], rows[target], 5, 0))
 
-    rows = pd.read_csv(REAL_DATA / "buildings" / "campus-monthly.csv")
+    rows = building_table("campus-monthly.csv")
     inputs = rows[["mean_temp_c", "floor_area_m2", "non_vacation_share"]]
     repeats = [_shuffled(inputs, rows["kwh"], 10, seed) for seed in range(CAMPUS_SEEDS)]
     yield Case("campus", "MAPE", [split for repeat in repeats for split in repeat])
 
-    rows = _cambridge()
+    rows = cambridge_table()
     inputs = pd.get_dummies(rows["building"]).assign(month=rows["month"])
-    yield Case("cambridge", "MAPE", _splits(inputs, rows["kwh"], [rows["year"] == 2017]))
+    yield Case("cambridge", "MAPE", splits(inputs, rows["kwh"], [rows["year"] == 2017]))
 
 
 def same_month_last_year():
     """The MAPE, in percent, of predicting each month of 2017 at Cambridge by the same month of 2016."""
-    use = _cambridge().pivot(index=["building", "month"], columns="year", values="kwh")
+    use = cambridge_table().pivot(index=["building", "month"], columns="year", values="kwh")
     return float(100 * (use[2016] / use[2017] - 1).abs().mean())

@@ -7,6 +7,7 @@ Run it when the format number rises, and add nothing to the folder of a released
 
 import tempfile
 from pathlib import Path
+from unittest.mock import patch
 
 import hvacbench
 from hvacbench.plant import simulate_chiller
@@ -25,6 +26,13 @@ DATA = {
 }
 
 
+def store(name, file, stem):
+    config = {"name": "fixture", "data": DATA | {"path": str(file)}, "validation": {"folds": 3, "repeats": 1}}
+    model = hvacbench.fit(config, name, jobs=1)
+    model.save(FOLDER / f"{stem}.model")
+    hvacbench.predict(model, FOLDER / "rows.csv").iloc[:, -4:].to_csv(FOLDER / f"{stem}.csv", index=False)
+
+
 def main():
     log = simulate_chiller(rows=72)[["timestamp", "load_kw", "chw_supply_c", "cw_supply_c", "total_kw", "source"]]
     log.insert(1, "shift", ["night", "day", "day"] * 24)
@@ -34,10 +42,9 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         log[:60].to_csv(file := Path(scratch, "simulated.csv"), index=False)
         for name in MODELS:
-            config = {"name": "fixture", "data": DATA | {"path": str(file)}, "validation": {"folds": 3, "repeats": 1}}
-            model = hvacbench.fit(config, name, jobs=1)
-            model.save(FOLDER / f"{name}.model")
-            hvacbench.predict(model, FOLDER / "rows.csv").iloc[:, -4:].to_csv(FOLDER / f"{name}.csv", index=False)
+            store(name, file, name)
+        with patch("hvacbench.models.ensemble.SMALL_TABLE", 0):  # A large table's parts, in a small file.
+            store("ensemble", file, "ensemble-networks")
 
 
 if __name__ == "__main__":

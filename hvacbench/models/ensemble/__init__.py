@@ -15,10 +15,11 @@ from hvacbench.models.ensemble.stacking import Effort, stacked
 from hvacbench.models.settings import RandomState, seeds
 
 MOST_ROWS, MOST_CELLS = 40_000, 400_000
-FULL = Effort(correcting=40, direct=24, boosting=True, optimism=1.2)
-BRIEF = Effort(correcting=10, direct=4, boosting=False, optimism=1.6)
+FULL = Effort(correcting=40, direct=24, boosting=True)
+BRIEF = Effort(correcting=10, direct=4, boosting=False)
 BRIEF_ROUNDS, BRIEF_STEPS = 2, 1
-MOST_GROWTH = 2  # With this many times the rows of the last full fit, an update is a full fit.
+MOST_GROWTH = 4  # With this many times the rows of the last full fit, an update is a full fit.
+LEAST_SOUND_SPREAD = 0.5  # If glitches gave the target most of its spread, training starts again without them.
 GLITCH_NOTE = "ensemble: a few isolated readings of the target lay far from any fit, and were ignored as glitches."
 
 
@@ -29,11 +30,15 @@ class Ensemble(Regressor):
     random_state: RandomState = 0
 
     def _learn(self, x: FloatArray, y: FloatArray) -> Blend:
-        if len(y) <= SMALL_TABLE:
+        count = len(y)
+        if count <= SMALL_TABLE:
             return self._with_process(x, y)
-        rows = Rows.prepared(*self._bounded(x, y))
-        networks = Committee.trained(rows.views, rows.target, np.random.default_rng(self._seeds()[1]))
-        return self._with_trees(rows, networks, FULL, len(y))
+        x, y = self._bounded(x, y)
+        rows, networks = self._networks(x, y)
+        sound = self._sound(rows.target - networks.predict(rows.views))
+        if rows.target[sound].std() < LEAST_SOUND_SPREAD * rows.target.std():
+            rows, networks = self._networks(x[sound], y[sound])
+        return self._with_trees(rows, networks, FULL, count)
 
     def _relearn(self, previous: Blend, x: FloatArray, y: FloatArray) -> Blend:
         """Train the networks a little further and grow a few trees, unless the table has changed too much for that."""
@@ -53,6 +58,10 @@ class Ensemble(Regressor):
         note = f"ensemble: trained on a seeded random sample of {most:,} rows, to bound its time."
         return self._sample(x, y, most, self._seeds()[0], note)
 
+    def _networks(self, x: FloatArray, y: FloatArray) -> tuple[Rows, Committee]:
+        rows = Rows.prepared(x, y)
+        return rows, Committee.trained(rows.views, rows.target, np.random.default_rng(self._seeds()[1]))
+
     def _with_process(self, x: FloatArray, y: FloatArray) -> Blend:
         rows = Rows.prepared(x, y)
         process, residuals = Process.trained(rows.views[0], rows.target)
@@ -69,13 +78,13 @@ class Ensemble(Regressor):
 
     def _sound(self, residuals: FloatArray) -> BoolArray:
         found = glitches(residuals)
-        if found.any():
+        if found.any() and GLITCH_NOTE not in self.notes_:
             self.notes_ += (GLITCH_NOTE,)
         return ~found
 
 
 def _can_continue(previous: Blend, x: FloatArray, y: FloatArray) -> bool:
-    """Whether the earlier coordinates still suit: one series, a target that they can hold, no input newly moving."""
+    """Whether the old coordinates suit: one series, a target that they can hold, no constant that moved."""
     if len(previous.series.columns) or len(y) >= MOST_GROWTH * previous.rows or (previous.logarithmic and y.min() <= 0):
         return False
     frame = previous.frame

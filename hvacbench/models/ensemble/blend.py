@@ -36,6 +36,8 @@ class Blend:
 
     def __post_init__(self) -> None:
         require_shapes(self, share=(), rows=())
+        if not isinstance(self.logarithmic, bool):
+            raise ValueError("an ensemble's `logarithmic` should be true or false")
         parts = {Series: self.series, Frame: self.frame, Committee | Process: self.smooth, Forest | None: self.trees}
         if not all(isinstance(part, kind) for kind, part in parts.items()):
             raise ValueError("an ensemble needs its series, its frame, a smooth model and any trees")

@@ -6,8 +6,8 @@ from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.compiled import compiled
 from hvacbench.models.forest import LEAF, Forest, Tree
 
-DEPTH, CANDIDATES = 6, 32  # Each level takes the best of this many random questions.
-ROUNDS, LEARNING_RATE = 500, 0.15
+DEPTH, CANDIDATES = 8, 32  # Each level takes the best of this many random questions.
+ROUNDS, LEARNING_RATE = 300, 0.15
 LEAF_SHRINKAGE = 2.0  # In rows.
 
 
@@ -20,8 +20,8 @@ def _tally(column: FloatArray, threshold: float, nodes: IntArray, y: FloatArray,
         sums[child, 0] += y[row]
         sums[child, 1] += 1.0
     gain = 0.0
-    for child in range(len(sums)):
-        gain += sums[child, 0] ** 2 / (sums[child, 1] + LEAF_SHRINKAGE)
+    for node in range(len(sums)):
+        gain += sums[node, 0] ** 2 / (sums[node, 1] + LEAF_SHRINKAGE)
     return gain
 
 

@@ -56,7 +56,7 @@ def _robust_problem(layout: Layout, x: FloatArray, y: FloatArray, vector: FloatA
 
 
 def _round(problem: Problem, vector: FloatArray, decay: float, steps: int) -> tuple[FloatArray, float]:
-    """A few steps, then the decay that the evidence favours (MacKay 1992)."""
+    """A few steps, then the decay that the evidence favours, by MacKay's rule."""
     output = problem.layout.hidden * (problem.layout.inputs + 1)
     scales = np.ones(len(vector))
     scales[output : output + problem.layout.hidden] = OUTPUT_PENALTY**-0.5
@@ -65,8 +65,8 @@ def _round(problem: Problem, vector: FloatArray, decay: float, steps: int) -> tu
     path = levenberg_marquardt(rescaled, vector, damping=FIRST_DAMPING * decay, decay=decay)
     vector = [vector, *(reached for reached, _ in islice(path, steps))][-1]
     used = effective_weights(rescaled.curvature, decay)
-    decay = CAUTION * used * rescaled.mse(vector) / (max(problem.rows - used, 1) * (vector @ vector) + TINY)
-    return vector * scales, float(np.clip(decay, TINY, 1))
+    favoured = CAUTION * used * rescaled.mse(vector) / (max(problem.rows - used, 1) * (vector @ vector) + TINY)
+    return vector * scales, float(np.clip(favoured, TINY, 1))
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Extremely randomised trees (Geurts et al. 2006), shrunk as far as the rows that each tree left out call for."""
+"""Extremely randomised trees, shrunk as far as the rows that each tree left out call for."""
 
 from typing import Any
 

@@ -24,7 +24,7 @@ def _skewness(y: FloatArray) -> float:
 def _varies_in_proportion(y: FloatArray) -> bool:
     """Whether the logarithm of a positive target is the better thing to learn.
 
-    On a small table, it is if it makes the steps between rows smaller, as Box and Cox (1964) would scale them. On a
+    On a small table, it is if it makes the steps between rows smaller, once scaled by the geometric mean. On a
     large one it would cost accuracy at high values, so it must remove a long tail from a target that spans decades.
     """
     logs = np.log(y)

@@ -26,7 +26,7 @@ def series_columns(x: FloatArray, y: FloatArray) -> IntArray:
         row += int(counts[runs[row]])
     if row < len(x):
         return np.zeros(0, int)
-    steps = np.abs(np.diff(y))
+    steps = np.abs(np.diff(np.log(y) if y.min() > 0 else y))
     apart = np.median(steps[starts[columns[1:]] - 1]) > LEAST_JUMP * steps.mean()
     return np.array(columns if apart else [], int)
 

@@ -18,16 +18,18 @@ CORRECTING_FOLDS, DIRECT_FOLDS = 5, 4
 CORRECTING_SPLIT, DIRECT_SPLIT = 3, 8  # The fewest rows in a node that is split.
 MOST_DIRECT = 0.5
 MOST_BOOSTED_ROWS = 2000
+OPTIMISM = 1.2  # On the corrections' weight: a left-out row gets only a fifth of the trees, and so more noise.
 
 Member = tuple[list[Tree], FloatArray]
 
 
 @dataclass(frozen=True)
 class Effort:
+    """How many extra trees learn the networks' residuals and the target itself, and whether any are boosted."""
+
     correcting: int
     direct: int
     boosting: bool
-    optimism: float  # On the corrections' weight: a left-out row gets only a fifth of the trees, and so more noise.
 
 
 def _on_a_grid(z: FloatArray) -> bool:
@@ -35,9 +37,9 @@ def _on_a_grid(z: FloatArray) -> bool:
     return all(len(np.unique(column)) ** 2 <= 4 * len(z) for column in z.T)
 
 
-def _weighted(members: list[Member], residuals: FloatArray, optimism: float) -> list[tuple[list[Tree], float]]:
+def _weighted(members: list[Member], residuals: FloatArray) -> list[tuple[list[Tree], float]]:
     """Each set of trees with its weight, from what it predicts for rows that it left out."""
-    weights = nnls(np.column_stack([unseen for _, unseen in members]), residuals)[0] * optimism
+    weights = nnls(np.column_stack([unseen for _, unseen in members]), residuals)[0] * OPTIMISM
     return [(trees, weight) for (trees, _), weight in zip(members, weights / max(weights.sum(), 1), strict=True)]
 
 
@@ -49,14 +51,14 @@ def stacked(views: Views, smooth: FloatArray, y: FloatArray, effort: Effort, see
     residuals -= bias
     folds = np.random.default_rng(dealing).permutation(len(y)) % CORRECTING_FOLDS
     members = [extra_trees(features, residuals, folds, effort.correcting, CORRECTING_SPLIT, correcting)]
+    share, direct = 1.0, list[Tree]()
     if effort.boosting and len(y) <= MOST_BOOSTED_ROWS and _on_a_grid(views[0]):
         members.append(boosted_trees(views[0], residuals, folds, growing))
-        share, direct = 1.0, []
-    else:
+    else:  # The noisier the target, the less the trees' steps cost beside the networks' smoothness.
         share = 1 - min(float(residuals.std()), MOST_DIRECT)
         stretches = stretch_folds(len(y)) % DIRECT_FOLDS
         direct, _ = extra_trees(features[:, :-1], y, stretches, effort.direct, DIRECT_SPLIT, growing)
-    corrections = _weighted(members, residuals, effort.optimism)
+    corrections = _weighted(members, residuals)
     weighted = [*((trees, share * weight) for trees, weight in corrections), (direct, 1 - share)]
     kept = [tree._replace(value=tree.value * weight) for trees, weight in weighted if weight for tree in trees]
     return share, Forest.summing([_constant(share * bias), *kept], features.shape[1])

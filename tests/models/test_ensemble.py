@@ -1,0 +1,229 @@
+"""The recommended model, on tables whose true answers are known."""
+
+import dataclasses
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import approx_fprime
+from sklearn.utils.estimator_checks import check_estimator
+
+from hvacbench.models import ensemble, make_model
+from hvacbench.models.ensemble.boosting import boosted_trees
+from hvacbench.models.ensemble.committee import Committee
+from hvacbench.models.ensemble.extra_trees import extra_trees
+from hvacbench.models.ensemble.glitches import glitches
+from hvacbench.models.ensemble.process import Process, _Evidence
+from hvacbench.models.ensemble.series import series_columns
+from hvacbench.models.forest import Forest
+from hvacbench.saved.kinds import decode, encode
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+NOISE = 0.5
+both_sizes = pytest.mark.parametrize("rows", [150, 600], ids=["process", "networks"])
+
+
+def truth(x):
+    return 50 + 30 * x[:, 0] ** 2 + x[:, 0] * x[:, 1] + 0.01 * x[:, 2]
+
+
+def table(rows, seed=0):
+    rng = np.random.default_rng(seed)
+    x = rng.uniform([0, 5, 100], [1, 15, 900], (rows, 3))
+    return x, truth(x) + rng.normal(0, NOISE, rows)
+
+
+def fitted(x, y, **settings):
+    return make_model("ensemble", **settings).fit(x, y)
+
+
+def rms(errors):
+    return np.sqrt(np.mean(np.square(errors)))
+
+
+def miss(model):
+    x, _ = table(500, seed=9)
+    return rms(model.predict(x) - truth(x))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
+def test_estimator_checks():
+    check_estimator(make_model("ensemble"))
+
+
+@pytest.mark.parametrize(("rows", "kind", "share_of_noise"), [(150, Process, 0.6), (600, Committee, 0.35)])
+def test_it_sees_through_the_noise(rows, kind, share_of_noise):
+    model = fitted(*table(rows))
+    assert isinstance(model.predictor_.smooth, kind) and model.notes_ == ()
+    assert miss(model) < share_of_noise * NOISE
+
+
+def test_a_seed_repeats_to_the_bit_and_another_differs():
+    x, y = table(500)
+    first, again, other = (fitted(x, y, random_state=seed).predict(x) for seed in (0, 0, 1))
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+
+
+@both_sizes
+def test_a_rows_prediction_depends_on_no_other_row_and_survives_saving(rows):
+    x, y = table(rows)
+    predictor, arrays = fitted(x, y).predictor_, {}
+    assert predictor.predict(x[7:8]) == pytest.approx(predictor.predict(x)[7:8], rel=1e-10)
+    assert np.array_equal(decode(encode(predictor, "p", arrays), "p", arrays).predict(x), predictor.predict(x))
+
+
+@both_sizes
+def test_degenerate_tables(rows):
+    x, y = table(rows)
+    for level in (0, -7.3, 4):
+        assert fitted(x, np.full(rows, level)).predict(x + 1) == pytest.approx(level)
+    assert fitted(x * 0, y).predict(x) == pytest.approx(y.mean(), rel=0.02)
+    assert rms(fitted(x, y - 70).predict(x) - truth(x) + 70) < NOISE
+    with_constant = fitted(np.insert(x, 1, 0.1, axis=1), y)
+    assert np.array_equal(*(with_constant.predict(np.insert(x, 1, value, axis=1)) for value in (0.1, 99)))
+
+
+@pytest.mark.parametrize("rows", [1, 2, 5])
+def test_a_handful_of_rows(rows):
+    x, y = table(rows)
+    assert fitted(x, y).predict(x).mean() == pytest.approx(y.mean(), rel=0.05)
+
+
+@pytest.mark.parametrize("rows", [100, 450])
+def test_sixty_inputs_of_which_two_matter(rows):
+    x = np.random.default_rng(0).normal(size=(rows + 200, 60))
+    y = 3 * x[:, 0] - 2 * x[:, 1] + np.random.default_rng(1).normal(0, 0.3, len(x))
+    assert rms(fitted(x[:rows], y[:rows]).predict(x[rows:]) - y[rows:]) < 0.25 * y.std()
+
+
+@both_sizes
+@pytest.mark.parametrize("reading", [0, 150, 9999])
+def test_glitches_in_the_target_are_ignored_and_reported(rows, reading):
+    x, y = table(rows)
+    y[20::60] = reading
+    model = fitted(x, y)
+    assert miss(model) < NOISE and "glitches" in model.notes_[0]
+
+
+@both_sizes
+def test_a_wild_input_does_not_spoil_the_fit(rows):
+    x, y = table(rows)
+    x[33, 0] = -9999
+    assert miss(fitted(x, y)) < NOISE
+
+
+def test_a_lasting_or_frequent_departure_is_no_glitch():
+    residuals = np.random.default_rng(0).normal(0, 0.01, 200)
+    residuals[50], residuals[100:104] = 3, 3
+    assert np.flatnonzero(glitches(residuals)).tolist() == [50]
+    residuals[::10] = 3
+    assert not glitches(residuals).any()
+
+
+def test_skewed_noise_leaves_the_total_unbiased():
+    x, _ = table(800)
+    y = truth(x) + np.random.default_rng(1).lognormal(0, 1, len(x))
+    assert abs(np.mean(fitted(x, y).predict(x) - y)) < 0.1  # The noise's mean and median are 0.65 apart.
+
+
+@both_sizes
+def test_predictions_follow_the_trend_a_little_way_out_and_then_level_off(rows):
+    probes = np.array([[load, 10, 500] for load in (1, 1.1, 1e3, 1e9)])
+    edge, beyond, far, further = fitted(*table(rows)).predict(probes)
+    assert beyond - edge == pytest.approx(np.diff(truth(probes))[0], rel=0.5)
+    assert beyond < far == further < 1.5 * edge
+
+
+def campus(buildings, months=24):
+    """Meters of very different sizes with one seasonal shape. The first uses 30% less for its last eight months."""
+    building, month = np.divmod(np.arange(buildings * months), months)
+    use = np.geomspace(1e2, 1e5, buildings)[building] * (1 + 0.3 * np.cos(month * np.pi / 6))
+    use *= np.where((building == 0) & (month >= months - 8), 0.7, 1)
+    return np.column_stack([np.eye(buildings)[building], month % 12 + 1]), use
+
+
+@pytest.mark.parametrize("buildings", [6, 20])
+def test_each_meter_is_forecast_from_its_latest_level(buildings):
+    x, use = campus(buildings)
+    model = fitted(x, use * np.random.default_rng(0).lognormal(0, 0.02, len(use)))
+    ratios = (model.predict(x) / use).reshape(buildings, 24)
+    assert ratios[0, :12].mean() == pytest.approx(0.7, abs=0.08)
+    assert ratios[1:] == pytest.approx(1, abs=0.08)
+
+
+def test_series_are_told_from_seasons_and_from_shuffled_rows():
+    x, use = campus(6)
+    assert series_columns(x, use).tolist() == [0, 1, 2, 3, 4, 5]
+    order = np.random.default_rng(0).permutation(len(use))
+    assert not series_columns(x[order], use[order]).size
+    assert not series_columns(x, np.sin(np.arange(len(use)) / 20)).size
+
+
+def test_the_evidences_gradient_matches_finite_differences():
+    z = np.random.default_rng(0).normal(size=(25, 2))
+    evidence = _Evidence(z, z.T, np.sin(z.sum(axis=1)))
+    logs = evidence.means + 0.3
+    assert evidence.cost(logs)[1] == pytest.approx(approx_fprime(logs, lambda at: evidence.cost(at)[0]), abs=1e-4)
+
+
+def test_trees_are_shrunk_on_noise_but_not_on_a_step():
+    rng = np.random.default_rng(0)
+    x, folds = rng.uniform(size=(500, 2)), np.arange(500) % 5
+    on_noise, on_step = (
+        Forest.summing(extra_trees(x, y, folds, 20, 3, 0)[0], 2).predict(x)
+        for y in (rng.normal(size=500), 1.0 * (x[:, 0] > 0.5))
+    )
+    assert on_noise.std() < 0.2 and rms(on_step - (x[:, 0] > 0.5)) < 0.08
+
+
+def test_boosting_finds_a_pure_interaction_in_rows_it_has_not_seen():
+    x = np.random.default_rng(0).integers(3, size=(300, 4)).astype(float)
+    y = (x[:, 0] + x[:, 1] + x[:, 2]) % 2
+    trees, unseen = boosted_trees(x, y, np.arange(300) % 2, 0)
+    assert rms(unseen - y) < 0.15 and rms(Forest.summing(trees, 4).predict(x) - y) < 0.01
+
+
+def test_many_rows_are_sampled_and_the_note_says_so(monkeypatch):
+    monkeypatch.setattr(ensemble, "MOST_ROWS", 500)
+    model = fitted(*table(5000))
+    assert "sample of 500 rows" in model.notes_[0] and miss(model) < NOISE
+
+
+def test_an_update_continues_the_networks_and_learns_a_new_range():
+    x, y = table(1200)
+    order = np.argsort(x[:, 0] > 0.7, kind="stable")
+    before = fitted(x[order[:800]], y[order[:800]])
+    after = make_model("ensemble").refit(before.predictor_, x[order], y[order])
+    assert after.predictor_.rows == 800 and miss(after) < min(miss(before) / 2, NOISE)
+
+
+@pytest.mark.parametrize("change", ["grown", "constant moved"])
+def test_an_update_starts_afresh_if_the_table_has_changed_too_much(change):
+    x, y = table(1700 if change == "grown" else 600)
+    if change == "constant moved":
+        x[:410, 1] = 10
+    previous = fitted(x[:410], y[:410]).predictor_
+    assert np.array_equal(make_model("ensemble").refit(previous, x, y).predict(x), fitted(x, y).predict(x))
+
+
+@both_sizes
+def test_a_damaged_predictor_is_refused(rows):
+    x, y = table(rows)
+    blend = fitted(x, y).predictor_
+    for part in (blend, blend.series, blend.frame, blend.smooth):
+        for name in vars(part):
+            for damaged in ["text", np.nan, np.zeros((2, 2, 2))]:
+                with pytest.raises(ValueError, match=r"should|needs"):
+                    dataclasses.replace(part, **{name: damaged})
+    with pytest.raises(ValueError, match="same inputs"):
+        dataclasses.replace(blend, frame=fitted(x[:20, :2], y[:20]).predictor_.frame)
+
+
+def test_it_beats_gradient_boosting_on_a_real_plants_later_days(real_data):
+    rows = pd.read_csv(real_data / "plants" / "ibal.csv")
+    x, y = rows.iloc[:, 1:8].to_numpy(), rows["total_kw"].to_numpy()
+    ours, theirs = (
+        rms(make_model(name).fit(x[:2000], y[:2000]).predict(x[2000:]) - y[2000:])
+        for name in ("ensemble", "gradient-boosting")
+    )
+    assert ours < 0.9 * theirs
