@@ -15,7 +15,8 @@ from hvacbench.models.ensemble.frame import Frame
 from hvacbench.plant import simulate_chiller
 
 SEED = 77
-PLANTS = ("Plants, shuffled", "Plants, blocked")
+PLANTS = ("Plants, shuffled", "Chillers, blocked", "Noisy plant, blocked", "Boiler, blocked")
+NOISY_INPUTS = ["oa_temp_sim", "oa_w_sim", "sl_f", "pump3_out_rtd", "pump4_out_rtd", "oau_rh"]
 SMALL = ("Small monthly tables",)
 CAMBRIDGE = ("Cambridge, forward", "Cambridge, shuffled")
 EVERYWHERE = (*PLANTS, "Hourly school", "enb2012")
@@ -23,16 +24,16 @@ EVERYWHERE = (*PLANTS, "Hourly school", "enb2012")
 # What is taken out: a name within hvacbench.models.ensemble, its replacement, and the groups to measure.
 ABLATIONS = {
     "all trees": ("stacked", lambda *_: (1.0, None), EVERYWHERE),
-    "direct trees": ("stacking.MOST_DIRECT", 0.0, EVERYWHERE[:3]),
+    "direct trees": ("stacking.MOST_DIRECT", 0.0, EVERYWHERE[:-1]),
     "boosted trees": ("stacking.MOST_BOOSTED_ROWS", 0, ("enb2012", *CAMBRIDGE)),
     "whitened inputs": (
         "frame.Frame.views",
         lambda frame, x, views=Frame.views: (views(frame, x)[0],) * 2,
-        EVERYWHERE[:3],
+        EVERYWHERE[:-1],
     ),
     "levelling off beyond the range": ("frame.REACH", 1e6, PLANTS[1:]),
     "Huber's weights": ("committee.HUBER_LIMIT", 1e6, (*PLANTS, "Plant with glitches")),
-    "drift removal": ("committee.DRIFT_SHARE", 0.0, EVERYWHERE[:3]),
+    "drift removal": ("committee.DRIFT_SHARE", 0.0, EVERYWHERE[:-1]),
     "glitch removal": ("glitches", lambda residuals: np.zeros(len(residuals), bool), (*PLANTS, "Plant with glitches")),
     "the Gaussian process": ("SMALL_TABLE", 0, SMALL),
     "ranks in the Gaussian process": ("process.RANK_SHARE", 0.0, SMALL),
@@ -41,12 +42,16 @@ ABLATIONS = {
 }
 METHOD = """Each figure is the error without the part, divided by the error of the whole ensemble, as a geometric mean
 over a group's tables. Above 1, the part helps. A blank was not measured. There is one seed, and on blocked folds
-another seed can move a figure by a few percent. All of these tables were used to design the ensemble.
+another seed can move a figure by a few percent, or on the boiler by tens of percent. \
+All of these tables were used to design the ensemble.
 
 | Group | Tables and splits | Error |
 | --- | --- | --- |
-| Plants | `ibal` and `esb`, each also with fewer inputs, and a boiler's firing rate: two of five shuffled folds, or \
-four equal blocks | RMSE |
+| Chillers | `ibal` and `esb`, each also with fewer inputs; four equal blocks | RMSE |
+| Noisy plant | all of the IBAL laboratory's power, from weather and loop readings but not its load; \
+four blocks | RMSE |
+| Boiler | a boiler plant's firing rate, from its temperatures and flow; four blocks | RMSE |
+| Plants | those six tables; two of five shuffled folds | RMSE |
 | Hourly school | temperature, hour, weekday and calendar; every third week is tested (kW Labs nmecr) | RMSE |
 | Plant with glitches | the simulated chiller, with every 40th training target set to 0 | RMSE |
 | enb2012 | both targets, three of five shuffled folds | RMSE |
@@ -60,21 +65,37 @@ def shuffled(rows, folds, used):
     return [numbers == fold for fold in range(used)]
 
 
+def noisy_plant():
+    """Five-minute means of the IBAL laboratory's logs, while any chiller runs."""
+    days = []
+    for file in sorted((REAL_DATA / "ibal-raw").glob("*/*/*/data.csv")):
+        minutes = pd.read_csv(file)
+        minutes = minutes[NOISY_INPUTS].assign(total=minutes.filter(like="_power").sum(axis=1))
+        steps = minutes.groupby(minutes.index // 5)
+        days.append(steps.mean()[steps["total"].min() > 3000])
+    return pd.concat(days)
+
+
 def plant_cases():
     boiler = pd.read_csv(REAL_DATA / "exports" / "niagara-boiler-plant.csv")
     (ibal, ibal_kw), (esb, esb_kw) = (
         (rows.iloc[:, 1:-3], rows.iloc[:, -3]) for rows in map(plant_table, ["ibal", "esb"])
     )
-    for inputs, target in [
+    noisy = noisy_plant()
+    chillers = [
         (ibal, ibal_kw),
         (esb, esb_kw),
         (ibal[["load_kw", "chw_supply_c", "cw_supply_c", "chw_flow_m3_h"]][::2], ibal_kw[::2]),
         (esb[["chw_return_c", "cw_return_c", "chw_flow_raw"]][::2], esb_kw[::2]),
-        (boiler.filter(regex="HWS|HWR|Flow"), boiler.filter(like="FireRate").sum(axis=1)),
+    ]
+    for group, inputs, target in [
+        *((PLANTS[1], *chiller) for chiller in chillers),
+        (PLANTS[2], noisy[NOISY_INPUTS], noisy["total"]),
+        (PLANTS[3], boiler.filter(regex="HWS|HWR|Flow"), boiler.filter(like="FireRate").sum(axis=1)),
     ]:
         blocks = np.arange(len(target)) * 4 // len(target)
         yield Case(PLANTS[0], "RMSE", splits(inputs, target, shuffled(target, 5, 2)))
-        yield Case(PLANTS[1], "RMSE", splits(inputs, target, [blocks == block for block in range(4)]))
+        yield Case(group, "RMSE", splits(inputs, target, [blocks == block for block in range(4)]))
     log = simulate_chiller(seed=SEED)
     tested = np.arange(len(log)) >= 800
     dropped = log["total_kw"].where(tested | (np.arange(len(log)) % 40 > 0), 0)

@@ -1,13 +1,13 @@
 """The ensemble's accuracy and fit time beside CatBoost and AutoGluon, each in its own environment and on one core.
 
-Run it on a quiet machine: AutoGluon takes about ten minutes, and gives worse models if its time limit cuts it short.
+Run it on a quiet machine: AutoGluon takes a quarter of an hour, and gives worse models if its time limit cuts it short.
 """
 
 import argparse
 import hashlib
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
@@ -16,7 +16,8 @@ from accuracy_cases import CAMPUS_SEEDS, PLANTS, PROTOCOLS, building_cases, plan
 from harness import ENVIRONMENTS, ONE_THREAD, measure, peer_python, publish, table
 
 FITS = Path(__file__).parent / "peers" / "accuracy_fits.py"
-OURS = ("ensemble", "gradient-boosting", "random-forest", "linear")
+OURS = ("ensemble", "gradient-boosting", "random-forest")
+OTHER_SEEDS = (1, 2, 3, 4)
 PEERS = {
     "catboost": ("catboost>=1.2,<1.3", "pandas"),
     "autogluon": ("torch==2.13.0", "autogluon.tabular[lightgbm,catboost]==1.6.3"),
@@ -36,7 +37,8 @@ without fastai and XGBoost, and runs on the plants only. Its "recorded" column i
 settings, against which the targets were set. Errors are pooled over the test rows of all folds. Each plant has five
 fixed shuffled folds and five fixed blocks. `enb2012` has five shuffled folds (scikit-learn's `KFold`, seed 0), and
 `campus` ten, for each of {CAMPUS_SEEDS} seeds. `cambridge` trains on 2015-16 and tests on 2017, with the building and
-the month as inputs. Fit times are wall times after one untimed fit."""
+the month as inputs. Fit times are wall times after one untimed fit. The other seeds change only the ensemble's
+`random_state`; on `campus` it draws nothing at random."""
 SOURCES = """Data: `ibal`, NIST Intelligent Building Agents Laboratory (doi:10.18434/mds2-3058); `esb`, Vanderbilt
 Engineering Science Building (hazrmard/EngineeringScienceBuilding); `singapore`, Kaggle "Chiller Energy Data";
 `enb2012`, simulated buildings of Tsanas & Xifara 2012 (doi:10.24432/C51307); `campus`, Building Data Genome 1 (Miller &
@@ -77,6 +79,11 @@ def our_results(model, cases):
         return {case.name: _result(model, sys.executable, case, Path(folder), reuse=False) for case in cases}
 
 
+def reseeded(cases, shift):
+    """The same splits, with another seed for the model."""
+    return [replace(case, splits=[replace(one, seed=one.seed + shift) for one in case.splits]) for case in cases]
+
+
 def _ratio_targets(ours, theirs, run):
     ratios = {name: ours[name].error / error for name, error in theirs.items()}
     for protocol, limit in zip(PROTOCOLS, [0.92, 0.80], strict=True):
@@ -86,10 +93,11 @@ def _ratio_targets(ours, theirs, run):
     yield f"RMSE / AutoGluon's ({run}), worst case: {worst}", ratios[worst], 1.03
 
 
-def target_table(results):
-    ours, autogluon = results["ensemble"], results["autogluon"]
+def _targets(ours, results):
+    """Each target's name, the ensemble's figure and the most that it may be."""
+    autogluon = results["autogluon"]
     seconds = [sum(tool[name].seconds for name in autogluon) for tool in (ours, autogluon)]
-    targets = [
+    return [
         *_ratio_targets(ours, RECORDED, "recorded"),
         *_ratio_targets(ours, {name: result.error for name, result in autogluon.items()}, "this run"),
         ("Fit time / AutoGluon's, all plants", seconds[0] / seconds[1], 0.1),
@@ -100,8 +108,17 @@ def target_table(results):
         ("campus, MAPE %", ours["campus"].error, 7.5),
         ("cambridge, MAPE % against the same month last year", ours["cambridge"].error, same_month_last_year()),
     ]
-    rows = [[name, f"{got:.3f}", f"{most:.3f}", "met" if got <= most else "**not met**"] for name, got, most in targets]
-    return table(["Measure", "ensemble", "Target: at most", "Result"], rows)
+
+
+def target_table(results, other_seeds):
+    rows = []
+    for (name, got, most), *others in zip(
+        *(_targets(ours, results) for ours in [results["ensemble"], *other_seeds]), strict=True
+    ):
+        figures = [figure for _, figure, _ in others]
+        spread = f"{min(figures):.3f} to {max(figures):.3f}; met by {sum(figure <= most for figure in figures)}"
+        rows.append([name, f"{got:.3f}", f"{most:.3f}", "met" if got <= most else "**not met**", spread])
+    return table(["Measure", "ensemble", "Target: at most", "Result", f"{len(other_seeds)} other seeds"], rows)
 
 
 def error_table(results, cases):
@@ -135,7 +152,8 @@ def main():
     if options.only_peers:
         return
     results = {model: our_results(model, cases) for model in OURS} | peers
-    sections = ["## Targets", target_table(results), "## Errors", error_table(results, cases)]
+    other_seeds = [our_results("ensemble", reseeded(cases, shift)) for shift in OTHER_SEEDS]
+    sections = ["## Targets", target_table(results, other_seeds), "## Errors", error_table(results, cases)]
     sections += ["## Seconds per fit", time_table(results, cases), "## Method", METHOD, SOURCES]
     publish("accuracy", "Accuracy beside CatBoost and AutoGluon", *sections)
 
