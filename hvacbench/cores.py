@@ -124,8 +124,7 @@ def spread(
             threading.Thread(target=feed, args=helper, daemon=True).start()
     try:
         for _ in tasks:
-            step = take()
-            step = handed_back.get() if step is None else step
+            step = handed_back.get() if (own := take()) is None else own
             if isinstance(step, Exception):
                 raise step
             if step is not None:

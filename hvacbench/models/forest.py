@@ -99,9 +99,20 @@ class Forest:
 def _add_leaves(
     roots: IntArray, feature: IntArray, number: FloatArray, children: IntArray, x: FloatArray, sums: FloatArray
 ) -> None:
-    for tree in range(roots.shape[0]):
-        for row in range(x.shape[0]):
-            node = roots[tree]
-            while feature[node] != LEAF:
-                node = children[node, np.int64(x[row, feature[node]] > number[node])]
-            sums[row] += number[node]
+    """All rows go down a tree together, a level at a time, so that no step waits for the one before it."""
+    nodes, walking = np.empty(len(x), np.uint32), np.empty(len(x), np.uint32)
+    for root in roots:
+        for row in range(len(x)):
+            nodes[row], walking[row] = root, row
+        count = len(x) if feature[root] != LEAF else 0
+        while count:
+            kept = np.uint64(0)
+            for place in range(count):
+                index = walking[place]
+                node = nodes[index]
+                child = np.uint32(children[node, np.uint64(x[index, np.uint32(feature[node])] > number[node])])
+                nodes[index], walking[kept] = child, index
+                kept += np.uint64(feature[child] != LEAF)
+            count = int(np.int64(kept))
+        for row in range(len(x)):
+            sums[row] += number[nodes[row]]
