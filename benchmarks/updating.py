@@ -22,7 +22,7 @@ A model is fitted on the first 30% of each log, and the rest arrives in seven eq
 test days come in the file's order.) Each batch is predicted before any model has seen it. Then `update` gets the log
 so far, and a model is also fitted on it afresh. RMSE and coverage are pooled over three seeds and the last six batches,
 since all three models are the same for the first. Coverage is that of the frozen and the updated model's 90% intervals.
-The length of `update`'s trial was chosen with these plants in view.
+The length of `update`'s trial, and how long the ensemble trains on, were chosen with these plants in view.
 
 The target is an RMSE within 5% of the refit's, at a fifth of its cost."""
 TIMES = """\

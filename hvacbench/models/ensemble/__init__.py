@@ -16,8 +16,8 @@ from hvacbench.models.settings import RandomState, seeds
 
 MOST_ROWS, MOST_CELLS = 40_000, 400_000
 FULL = Effort(correcting=40, direct=24, boosting=True)
-BRIEF = Effort(correcting=10, direct=4, boosting=False)
-BRIEF_ROUNDS, BRIEF_STEPS = 2, 1
+BRIEF = Effort(correcting=20, direct=8, boosting=False)
+BRIEF_ROUNDS, BRIEF_STEPS = 4, 3
 MOST_GROWTH = 4  # With this many times the rows of the last full fit, an update is a full fit.
 LEAST_SOUND_SPREAD = 0.5  # If glitches gave the target most of its spread, training starts again without them.
 GLITCH_NOTE = "ensemble: a few isolated readings of the target lay far from any fit, and were ignored as glitches."
