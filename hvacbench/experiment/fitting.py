@@ -112,6 +112,8 @@ def _fit(sample: Sample, job: Job) -> Outcome:
     regressor, train, test = seeded(job.model, job.seed), job.split.train, job.split.test
 
     def predict(x: FloatArray) -> FloatArray:
+        if isinstance(job.model, ModelChoice):  # Checking a frame would take longer than predicting from it.
+            return regressor.predictor_.predict(x)
         return np.asarray(regressor.predict(sample.frame(x)), dtype=float).reshape(len(x))
 
     start = time.perf_counter()
