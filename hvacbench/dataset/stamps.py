@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -60,7 +61,10 @@ class Stamps:
 
 def _text(cells: pa.ChunkedArray) -> pa.Array:
     text = pc.utf8_trim(cells.cast(pa.string()).fill_null("").combine_chunks(), " \t\"'=\0")
-    return text if pc.all(pc.string_is_ascii(text)).as_py() else pc.utf8_normalize(text, "NFKC")
+    if pc.all(pc.string_is_ascii(text)).as_py():
+        return text
+    # Arrow's own normalisation leaves Hangul in pieces, up to version 25 at least.
+    return pa.array([cell and unicodedata.normalize("NFKC", cell) for cell in text.to_pylist()], text.type)
 
 
 def _split(text: pa.Array) -> list[pa.Array]:

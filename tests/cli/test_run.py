@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -79,7 +80,8 @@ def test_a_stopped_run_resumes_with_the_same_numbers(cli, config, tmp_path, stop
 
     plant = config("[jade-ann]", validation="{folds: 10, repeats: 2}")
     command = [sys.executable, "-m", "hvacbench", "run", plant, "--out", "out", "--jobs", "2"]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job inherits deafness to Ctrl-C.
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as process:
         while len(list(tmp_path.glob("out/.hvacbench/fits/*/[0-9a-f]*"))) < 3 and process.poll() is None:
             time.sleep(0.01)
         process.send_signal(getattr(signal, stop))
