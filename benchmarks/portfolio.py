@@ -25,8 +25,7 @@ if __name__ == "__main__":
         "portfolio",
         "A portfolio of Cambridge buildings",
         "Monthly electricity from the Cambridge Estates archive (Langtry and Choudhary, doi:10.5281/zenodo.10955332). "
-        f"`hvacbench run cambridge.yaml --split-by building` took {cost.seconds:.0f} s and {cost.megabytes:,.0f} MB "
-        f"for {len(sites)} sites, each with its own report. The config:",
+        f"`hvacbench run cambridge.yaml --split-by building` makes {len(sites)} sites, each with its own report.",
         "```yaml\n" + "\n".join(f"{key}: {json.dumps(value)}" for key, value in CONFIG.items()) + "\n```",
         table(
             ["Model", "Sites", "Best at", "Mean rank", "RMSE against the best"],

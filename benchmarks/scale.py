@@ -33,7 +33,7 @@ def write_case(folder, rows, inputs):
     """A simulated two-year log that no model was tuned on, and a fifth as many later rows."""
     rng, count = np.random.default_rng([rows, inputs]), rows + rows // 5
     time = pd.date_range("2021-01-01", periods=count, freq=f"{2 * 525_600 // rows}min")
-    season = np.cos(2 * np.pi * time.dayofyear.to_numpy() / 365)
+    season = np.cos(2 * np.pi * time.day_of_year.to_numpy() / 365)
     x = 20 + 2 * rng.normal(size=(count, inputs)) + np.outer(season, rng.uniform(2, 6, inputs))
     mixed = (x - 20) @ rng.normal(size=(inputs, 2)) / (3 * np.sqrt(inputs))
     kw = 100 + 2 * np.abs(x[:, 0] - 18) + 0.2 * (x[:, 1] - 21) ** 2 + 4 * np.tanh(mixed).prod(axis=1)
