@@ -25,6 +25,8 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 IDLE_SECONDS = 120
+# loky takes the libraries that a helper loads for a memory leak, and would restart it with a warning.
+_ENVIRONMENT = ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
 _helpers: list[ProcessPoolExecutor] = []
 
 
@@ -65,7 +67,7 @@ def start_helpers(jobs: int | None, modules: Sequence[str]) -> list[tuple[Proces
     while len(_helpers) < wanted:
         _helpers.append(
             ProcessPoolExecutor(
-                1, timeout=IDLE_SECONDS, initializer=_leave_with, initargs=[os.getpid()], env=ONE_THREAD
+                1, timeout=IDLE_SECONDS, initializer=_leave_with, initargs=[os.getpid()], env=_ENVIRONMENT
             )
         )
     try:

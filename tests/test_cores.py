@@ -5,7 +5,7 @@ import time
 import pytest
 
 from hvacbench import InputError
-from hvacbench.cores import gather, start_helpers
+from hvacbench.cores import gather, start_helpers, stop_helpers
 
 
 @pytest.fixture(autouse=True)
@@ -23,6 +23,20 @@ def test_results_keep_their_order_and_both_processes_work():
 def test_what_cannot_be_pickled_runs_here():
     lock = threading.Lock()
     assert gather(lambda _: (time.sleep(0.01), lock.locked())[1], range(10), jobs=2) == [False] * 10
+
+
+def test_a_helper_that_grows_is_not_restarted():
+    def grow(_):
+        vars(os).setdefault("ballast", b"x" * 400_000_000 if os.getpid() != here else b"")
+        time.sleep(0.3)
+        return os.getpid()
+
+    here = os.getpid()
+    try:
+        assert len(set(gather(grow, range(16), jobs=2))) == 2
+    finally:
+        del os.ballast
+        stop_helpers()
 
 
 def test_a_helper_that_dies_is_reported_and_replaced():
