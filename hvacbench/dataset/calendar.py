@@ -36,7 +36,8 @@ def needs_year(name: str) -> bool:
 def within(wall: np.ndarray, period: DateRange) -> np.ndarray:
     """Which clock readings lie in the period. A last month or day counts to its end."""
     last = np.datetime64(period.last)
-    return (wall >= np.datetime64(period.first)) & ((wall < last + 1) if len(period.last) <= 10 else (wall <= last))
+    end = wall.astype(last.dtype) if len(period.last) <= 10 else wall  # To the day or month, as `last` is written.
+    return (wall >= np.datetime64(period.first)) & (end <= last)
 
 
 def row_period(time: pd.Series) -> int | str:
@@ -54,7 +55,11 @@ def non_vacation_share(time: pd.Series, vacations: Sequence[DateRange], period: 
     share = np.full(len(first), np.nan)
     if known.any():
         first = first[known]
-        after = (first.astype("datetime64[M]") + 1).astype("datetime64[D]") if period == "month" else first + period
+        after = (
+            (first.astype("datetime64[M]") + np.timedelta64(1, "M")).astype("datetime64[D]")
+            if period == "month"
+            else first + period
+        )
         days = np.arange(first.min(), after.max())
         working = np.cumsum([0, *~np.any([within(days, vacation) for vacation in vacations], axis=0)])
         start, end = (first - days[0]).astype(int), (after - days[0]).astype(int)

@@ -96,7 +96,7 @@ def _in_second_pass(wall: np.ndarray, newest_first: bool) -> np.ndarray:
     order = slice(None, None, -1 if newest_first else 1)
     stamps = pd.Series(wall[order])
     by_stamp = stamps.groupby(stamps)
-    steps_back = np.cumsum(np.diff(wall[order], prepend=wall[order][0]) < np.timedelta64(0))
+    steps_back = np.cumsum(np.diff(wall[order], prepend=wall[order][0]) < np.timedelta64(0, "s"))
     if steps_back[-1] == 1:
         return (steps_back == 1)[order]
     return (2 * by_stamp.cumcount() >= by_stamp.transform("size")).to_numpy()[order]
@@ -114,7 +114,7 @@ def localised(wall: np.ndarray, zone: dt.tzinfo, series: np.ndarray | None = Non
     if not len(twice):
         return time
     steps = np.diff(wall)
-    newest_first = (steps < np.timedelta64(0)).sum() > (steps > np.timedelta64(0)).sum()
+    newest_first = (steps < np.timedelta64(0, "s")).sum() > (steps > np.timedelta64(0, "s")).sum()
     is_summer = np.ones(len(wall), bool)
     keys = [wall[twice].astype("datetime64[D]"), np.zeros(len(twice)) if series is None else series[twice]]
     for _, rows in pd.Series(twice).groupby(keys):

@@ -91,11 +91,15 @@ def test_a_degenerate_table_gives_80_columns_or_one_message(cli, change):
         assert max(map(cell_len, done.stdout.split("\n"))) <= 80
 
 
+# From Python 3.14, pathlib takes a name that the system refuses for one that is absent.
+OVERLONG_PATH = "--data: cannot follow this path" if sys.version_info < (3, 14) else "data.path: no file at"
+
+
 @pytest.mark.parametrize(
     ("sections", "command", "message"),
     [
         ({}, ("fit", "--out", "m", "--model", "x" * 70), "--model: unknown model"),
-        ({}, ("run", "--data", "x" * 300), "--data: cannot follow this path"),
+        ({}, ("run", "--data", "x" * 300), OVERLONG_PATH),
         ({}, ("fit", "--out", "log.csv/m"), "is not a writable folder"),
         ({"validation": {"blocks": ""}}, ("run",), "validation.blocks: got ''"),
         ({"reference": "\ud800"}, ("run",), "stands for no character"),
