@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from hvacbench.files import replacing
+from hvacbench.common import replacing
 from hvacbench.plant import planned_building, simulate_buildings, simulate_chiller, simulate_meter
 
 

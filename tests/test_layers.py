@@ -1,7 +1,8 @@
-"""Imports go one way, and only the command line and the reports touch the terminal."""
+"""Imports go one way and by the front door, and only the command line and the reports touch the terminal."""
 
 import ast
-from graphlib import TopologicalSorter
+from importlib import import_module
+from inspect import ismodule
 from pathlib import Path
 
 import pytest
@@ -10,14 +11,18 @@ import hvacbench
 
 PACKAGE = Path(hvacbench.__file__).parent
 LAYERS = [
-    {"cli", "__main__"},
+    {"__main__"},
+    {"cli"},
     {"report"},
-    {"experiment", "deployment", "savings", "setpoints"},
-    {"dataset", "saved"},
+    {"deployment", "savings", "setpoints", "drafting"},
+    {"experiment"},
+    {"storage"},
+    {"dataset"},
+    {"reading"},
     {"config"},
     {"models"},
-    {"network", "evolution", "analysis", "plant"},
-    {path.stem for path in PACKAGE.glob("*.py")} - {"__main__"},
+    {"quantities", "network", "evolution", "analysis", "plant"},
+    {"common", "arrays", "__init__"},
 ]
 DEPTH = {part: depth for depth, layer in enumerate(LAYERS) for part in layer}
 
@@ -57,14 +62,30 @@ def test_every_part_has_its_layer(sources):
     assert {part for _, part, _, _ in sources} == set(DEPTH)
 
 
-def test_no_part_imports_from_a_layer_above_it(edges):
+def test_a_part_imports_only_from_the_layers_below_it(edges):
     assert ("cli/run.py", "cli", "experiment") in edges
-    assert [edge for edge in edges if DEPTH[edge[2]] < DEPTH[edge[1]]] == []
+    assert [(place, used) for place, part, used in edges if used != part and DEPTH[used] <= DEPTH[part]] == []
 
 
-def test_parts_of_one_layer_do_not_import_each_other_in_a_circle(edges):
-    needs = {part: {used for _, user, used in edges if user == part != used} for part in DEPTH}
-    assert set(TopologicalSorter(needs).static_order()) == set(DEPTH)
+def test_a_part_imports_only_the_names_that_another_shows(sources):
+    borrowed = [
+        (place, name[1], name[2:])
+        for place, part, _, names in sources
+        for name in names
+        if name[0] == "hvacbench" and name[2:] and name[1] not in (part, "cli", "arrays")
+    ]
+    assert ("cli/run.py", "experiment", ["run_plan"]) in borrowed
+    shown = {part: [[name] for name in import_module(f"hvacbench.{part}").__all__] for _, part, _ in borrowed}
+    assert [(place, part, name) for place, part, name in borrowed if name not in shown[part]] == []
+
+
+@pytest.mark.parametrize("stub", sorted(PACKAGE.rglob("__init__.pyi")), ids=lambda stub: stub.parent.name)
+def test_every_shown_name_loads_and_hides_no_module(stub):
+    part = import_module(".".join(stub.parent.relative_to(PACKAGE.parent).parts))
+    assert part.__all__
+    assert [
+        name for name in part.__all__ if ismodule(getattr(part, name)) or (stub.parent / f"{name}.py").exists()
+    ] == []
 
 
 def test_nothing_below_the_reports_prints(sources):

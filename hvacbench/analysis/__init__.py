@@ -1,1 +1,5 @@
 """Arrays in, arrays out: metrics, splits, significance tests, importance and grey relation."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -7,8 +7,7 @@ import typer
 from hvacbench import __version__
 from hvacbench.cli import check, examples, init, ranking, run, saved, savings, setpoints
 from hvacbench.cli.console import fail
-from hvacbench.errors import InputError
-from hvacbench.process import prepare_process
+from hvacbench.common import InputError, prepare_process
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.command()(init.init)
@@ -49,5 +48,5 @@ def main() -> None:
     except OSError as error:
         fail(f"{error.filename or 'hvacbench'}: {error.strerror or error}. Check the path, and the free space.")
     finally:
-        if cores := sys.modules.get("hvacbench.cores"):
+        if cores := sys.modules.get("hvacbench.common.parallel"):
             cores.stop_helpers()  # Or the exit would wait for one that is still starting.

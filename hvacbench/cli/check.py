@@ -10,7 +10,7 @@ from hvacbench.cli.console import say, show
 from hvacbench.cli.options import ConfigFile, Data, Json
 
 if TYPE_CHECKING:
-    from hvacbench.experiment.intake import Checked
+    from hvacbench.experiment import Checked
 
 Export = Annotated[Path | None, Option(metavar="FILE.csv", help="Write the table that the models would see.")]
 
@@ -34,11 +34,11 @@ def check(config: ConfigFile, export: Export = None, data: Data = None, as_json:
     """Account for every row, and point out what is wrong with the data."""
     import pyarrow
 
-    from hvacbench.experiment import intake
-    from hvacbench.report.data_account import check_document, export_table
+    from hvacbench.experiment import check
+    from hvacbench.report import check_document, export_table
 
     pyarrow.set_cpu_count(2)  # Arrow obeys the limit of one thread that is meant for fits, and none runs here.
-    checked = intake.check(config, data)
+    checked = check(config, data)
     if export:
         export_table(checked.dataset, export)
     show(check_document(checked), summary_of(checked) | {"export": export}, as_json)

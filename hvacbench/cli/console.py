@@ -10,11 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
-from hvacbench.errors import InputError
-from hvacbench.wording import printable
+from hvacbench.common import InputError, printable
 
 if TYPE_CHECKING:
-    from hvacbench.report.document import Document
+    from hvacbench.report import Document
 
 FAILED = 1
 BAD_INPUT = 2
@@ -69,8 +68,8 @@ def print_json(summary: Mapping[str, Any]) -> None:
 
 def write_document(document: "Document", folder: Path) -> None:
     """Publish a document's pages, tables and figures in a folder, and say where."""
-    from hvacbench.experiment.folder import publishing
     from hvacbench.report import render
+    from hvacbench.storage import publishing
 
     with publishing(folder) as staging:
         render(document, staging)
@@ -82,7 +81,7 @@ def show(document: "Document", summary: Mapping[str, Any], as_json: bool) -> Non
     if as_json:
         print_json(summary)
     else:
-        from hvacbench.report.terminal import print_document
+        from hvacbench.report import print_document
 
         with _printing(sys.stdout):
             print_document(document)
@@ -93,7 +92,7 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     """Give a function of (done, total) that moves a bar on standard error."""
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
-    from hvacbench.report.terminal import PipeConsole
+    from hvacbench.report import PipeConsole
 
     columns = (title, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
     bar = Progress(*columns, console=PipeConsole(stderr=True), refresh_per_second=4, redirect_stdout=False)

@@ -7,9 +7,7 @@ from typer import Argument
 
 from hvacbench.cli.console import print_json, say
 from hvacbench.cli.options import Json
-from hvacbench.errors import InputError
-from hvacbench.examples import examples_root
-from hvacbench.files import replacing, writing_to
+from hvacbench.common import InputError, examples_root, replacing, writing_to
 
 
 def examples(

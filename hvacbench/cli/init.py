@@ -9,7 +9,7 @@ from typer import Argument, Option
 from hvacbench.cli.check import summary_of
 from hvacbench.cli.console import say, show
 from hvacbench.cli.options import Json
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
 
 Files = Annotated[list[str], Argument(metavar="FILE...", help="CSV, TSV, Excel or Parquet; or a folder or glob.")]
 
@@ -33,13 +33,13 @@ def init(
     as_json: Json = False,
 ) -> None:
     """Draft a commented config from a data file."""
-    from hvacbench.experiment import intake
-    from hvacbench.report.data_account import draft_document
+    from hvacbench.drafting import init
+    from hvacbench.report import draft_document
 
     reading = {"time": time, "group": group, "sheet": sheet, "header": header, "date_order": date_order}
     reading |= {"timezone": timezone, "year": year, "encoding": encoding, "decimal": decimal, "missing": missing}
     try:
-        draft = intake.init(files, target, out, **{key: v for key, v in reading.items() if v not in (None, [])})
+        draft = init(files, target, out, **{key: v for key, v in reading.items() if v not in (None, [])})
     except InputError as error:
         named = re.findall(rf"data\.({'|'.join(reading)})\b(?!:)", str(error))
         hint = f" With init, that is the option --{named[0].replace('_', '-')}." if named else ""

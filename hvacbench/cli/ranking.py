@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from hvacbench.cli.console import progress_bar, show, write_document
 from hvacbench.cli.options import Data, Jobs, Json, OutFolder
-from hvacbench.examples import example_config
+from hvacbench.common import example_config
 
 
 def sensitivity(
@@ -28,12 +28,12 @@ def sensitivity(
 
     A saved model is tested on the rows of --data, or else on its own training rows.
     """
-    from hvacbench.experiment import sensitivity as workflow
-    from hvacbench.report.ranking import sensitivity_document
+    from hvacbench.experiment import sensitivity
+    from hvacbench.report import sensitivity_document
 
     with progress_bar("Fitting") as progress:
         source = source or example_config("chiller")
-        found = workflow.sensitivity(source, model, seeds, data=data, jobs=jobs, progress=progress)
+        found = sensitivity(source, model, seeds, data=data, jobs=jobs, progress=progress)
     document = sensitivity_document(found)
     if out:
         write_document(document, out)
@@ -49,10 +49,10 @@ def grey_relation(
 ) -> None:
     """Rank the inputs by grey relational grade, beside the grade that chance would give."""
     from hvacbench.config import load_config
-    from hvacbench.experiment import grey
-    from hvacbench.report.ranking import grey_document
+    from hvacbench.experiment import grey_relation
+    from hvacbench.report import grey_document
 
-    found = grey.grey_relation(load_config(config or example_config("building"), data))
+    found = grey_relation(load_config(config or example_config("building"), data))
     document = grey_document(found)
     if out:
         write_document(document, out)

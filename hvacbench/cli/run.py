@@ -11,9 +11,8 @@ from hvacbench.cli.console import FAILED, INCOMPLETE, progress_bar, say, show
 from hvacbench.cli.options import Data, Jobs, Json, OutFolder
 
 if TYPE_CHECKING:
-    from hvacbench.experiment.league import League
-    from hvacbench.experiment.results import Results
-    from hvacbench.report.document import Document
+    from hvacbench.experiment import League, Results
+    from hvacbench.report import Document
 
 Configs = Annotated[list[Path], typer.Argument(metavar="CONFIG...", help="A YAML config, or one for each site.")]
 SplitBy = Annotated[str | None, typer.Option(metavar="COLUMN", help="Run each value of this column as its own site.")]
@@ -25,7 +24,7 @@ Require = Annotated[
 
 
 def _summary(found: "Results | League", out: Path) -> dict[str, Any]:
-    from hvacbench.experiment.league import League
+    from hvacbench.experiment import League
 
     if isinstance(found, League):
         simulated = any(standing.simulated for standing in found.standings)
@@ -49,11 +48,9 @@ def _run_one(
     config: Path, out: Path | None, data: str | None, jobs: int | None, cluster: str | None
 ) -> tuple["Results", "Document", Path]:
     from hvacbench.config import load_config
-    from hvacbench.experiment.comparison import run_plan
-    from hvacbench.experiment.design import plan_experiment
-    from hvacbench.experiment.folder import default_folder, fit_cache, publishing
-    from hvacbench.experiment.workers import open_backend
-    from hvacbench.report.run_folder import fill_run_folder
+    from hvacbench.experiment import open_backend, plan_experiment, run_plan
+    from hvacbench.report import fill_run_folder
+    from hvacbench.storage import default_folder, fit_cache, publishing
 
     settings = load_config(config, data)
     plan = plan_experiment(settings)
@@ -66,9 +63,9 @@ def _run_one(
 
 
 def _run_many(configs: list[Path], out: Path, jobs: int | None, **options: Any) -> tuple["League", "Document"]:
-    from hvacbench.experiment.folder import publishing
-    from hvacbench.experiment.portfolio import run_portfolio
-    from hvacbench.report.run_folder import fill_run_folder
+    from hvacbench.experiment import run_portfolio
+    from hvacbench.report import fill_run_folder
+    from hvacbench.storage import publishing
 
     keep = partial(fill_run_folder, jobs=jobs)
     with publishing(out) as staging:
@@ -88,14 +85,13 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Compare the models, recommend one, and write the report."""
-    from hvacbench.cores import start_helpers
+    from hvacbench.common import start_helpers
 
     if not cluster:
         start_helpers(jobs, ["hvacbench.experiment.fitting"])  # They load their libraries while this process does.
 
-    from hvacbench.experiment.folder import default_folder
-    from hvacbench.experiment.league import Standing
-    from hvacbench.experiment.requirement import Requirement
+    from hvacbench.experiment import Requirement, Standing
+    from hvacbench.storage import default_folder
 
     rules = [Requirement.parse(text) for text in require or ()]
     found: Results | League
@@ -129,10 +125,9 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Rebuild a run's tables, figures and pages without training."""
-    from hvacbench.experiment.folder import LEAGUE
-    from hvacbench.experiment.league import load_league
-    from hvacbench.experiment.results import load_results
-    from hvacbench.report.run_folder import write_report
+    from hvacbench.experiment import load_league, load_results
+    from hvacbench.report import write_report
+    from hvacbench.storage import LEAGUE
 
     found, out = load_league(folder) if (folder / LEAGUE).is_file() else load_results(folder), out or folder
     show(write_report(found, out, jobs), _summary(found, out), as_json)

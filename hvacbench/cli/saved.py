@@ -11,10 +11,10 @@ from typer import Argument, Option
 
 from hvacbench.cli.console import progress_bar, say, show
 from hvacbench.cli.options import ConfigFile, Data, Jobs, Json
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
 
 if TYPE_CHECKING:
-    from hvacbench.saved import SavedModel
+    from hvacbench.storage import SavedModel
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `fit` wrote.")]
 OutModel = Annotated[Path, Option("--out", metavar="MODEL", help="The model file to write.")]
@@ -63,16 +63,15 @@ def fit(
 ) -> None:
     """Validate a model, fit it on all rows and save it."""
     from hvacbench.config import load_config
-    from hvacbench.deployment import fitting
-    from hvacbench.experiment.folder import default_folder, fit_cache
-    from hvacbench.report.saved import model_document
-    from hvacbench.saved.model import require_model_place
+    from hvacbench.deployment import fit
+    from hvacbench.report import model_document
+    from hvacbench.storage import default_folder, fit_cache, require_model_place
 
     settings = load_config(config, data)
     require_model_place(out)
     cache = fit_cache(default_folder(settings.name))
     with progress_bar("Validating") as progress:
-        saved = fitting.fit(settings, model, jobs=jobs, cache=cache if cache.is_dir() else None, progress=progress)
+        saved = fit(settings, model, jobs=jobs, cache=cache if cache.is_dir() else None, progress=progress)
     saved.save(out)
     details = {name: getattr(saved.card, name) for name in ("protocol", "scores", "notes")}
     summary = _described(saved) | details | {"rows": len(saved.rows), "inputs": saved.ranges, "out": out}
@@ -91,9 +90,8 @@ def predict(
     as_json: Json = False,
 ) -> None:
     """Add predicted, lower, upper (a 90% interval) and extrapolated to every row of a file."""
-    from hvacbench.deployment.predicting import Prediction
-    from hvacbench.report.delimited import write_csv_chunks
-    from hvacbench.report.saved import prediction_document
+    from hvacbench.deployment import Prediction
+    from hvacbench.report import prediction_document, write_csv_chunks
 
     prediction = Prediction(model, file, _reading(settings), prepare)
     prediction.require_output_place(out)
@@ -112,13 +110,13 @@ def update(
     as_json: Json = False,
 ) -> None:
     """Report drift on new rows, learn from them, and keep the result if it does better on the last of them."""
-    from hvacbench.deployment import updating
-    from hvacbench.report.saved import update_document
-    from hvacbench.saved.model import require_model_place
+    from hvacbench.deployment import update
+    from hvacbench.report import update_document
+    from hvacbench.storage import require_model_place
 
     require_model_place(out)
     with _remedies_by_option():
-        outcome = updating.update(model, file, _reading(settings))
+        outcome = update(model, file, _reading(settings))
     outcome.model.save(out)
     summary = _described(outcome.model) | {
         "kept": outcome.kept,

@@ -6,9 +6,9 @@ from hvacbench.cli.options import ConfigFile, Data, Json, OutFolder
 
 def savings(config: ConfigFile, out: OutFolder = None, data: Data = None, as_json: Json = False) -> None:
     """Estimate avoided energy, with a 90% band, and write the report (default: results/NAME-savings)."""
-    from hvacbench.experiment.folder import default_folder
-    from hvacbench.report.savings import savings_document
+    from hvacbench.report import savings_document
     from hvacbench.savings import estimate_savings
+    from hvacbench.storage import default_folder
 
     found = estimate_savings(config, data)
     document, out = savings_document(found), out or default_folder(found.name, "-savings")

@@ -19,9 +19,9 @@ def setpoints(
 ) -> None:
     """Write a reset table of the settings that use least power (default: results/NAME-setpoints)."""
     from hvacbench.config import load_config
-    from hvacbench.experiment.folder import default_folder
-    from hvacbench.report.setpoints import cautions, setpoints_document
+    from hvacbench.report import cautions, setpoints_document
     from hvacbench.setpoints import advise_setpoints
+    from hvacbench.storage import default_folder
 
     with progress_bar("Fitting") as progress:
         found = advise_setpoints(load_config(config, data), model, jobs=jobs, progress=progress)

@@ -11,8 +11,8 @@ from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
+from hvacbench.common import suggest
 from hvacbench.config.section import Section
-from hvacbench.errors import suggest
 
 _STEP_UNITS = {
     "s": ("s", "sec", "secs", "second", "seconds", "secondly"),

@@ -6,10 +6,9 @@ from typing import Any
 
 from pydantic import Field, ValidationError
 
+from hvacbench.common import InputError, gist, located
 from hvacbench.config.section import Section, explain
-from hvacbench.errors import InputError, located
 from hvacbench.models import make_model
-from hvacbench.wording import gist
 
 DEFAULT_MODELS = ("linear", "ann", "svm", "cart", "de-ann", "jade-ann", "ga-bp", "restart-ann", "ensemble")
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from hvacbench.errors import InputError, suggest
+from hvacbench.common import InputError, suggest
 
 
 def _folded(value: Any) -> Any:

@@ -6,8 +6,7 @@ from typing import Any
 
 import yaml
 
-from hvacbench.charsets import encoding_of
-from hvacbench.errors import InputError
+from hvacbench.common import InputError, encoding_of
 
 MAX_BYTES = 256_000
 MAX_DEPTH = 20

@@ -1,8 +1,5 @@
-"""From files as users receive them to a checked table, with an account of every row."""
+"""Described columns to one checked table, with an account of every row."""
 
-from hvacbench.dataset.assembling import append_rows
-from hvacbench.dataset.loading import load_dataset, load_sites
-from hvacbench.dataset.streaming import stream_rows
-from hvacbench.dataset.table import Account, Dataset, Finding, InputCoding
+import lazy_loader
 
-__all__ = ["Account", "Dataset", "Finding", "InputCoding", "append_rows", "load_dataset", "load_sites", "stream_rows"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

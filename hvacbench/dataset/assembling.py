@@ -6,18 +6,16 @@ from dataclasses import replace
 
 import pandas as pd
 
-from hvacbench.config.data import DataSettings, split_pattern
-from hvacbench.dataset.cells import as_labels, spelt_as
+from hvacbench.common import InputError, listing
+from hvacbench.config import DataSettings, split_pattern
 from hvacbench.dataset.findings import value_findings
 from hvacbench.dataset.joining import in_zone_of
 from hvacbench.dataset.leaks import giveaways
-from hvacbench.dataset.ledger import STAMP, Ledger, listing
-from hvacbench.dataset.names import label_key, shown
 from hvacbench.dataset.preparing import same_series
 from hvacbench.dataset.recipe import Recipe
-from hvacbench.dataset.table import Account, Dataset, Finding, InputCoding
-from hvacbench.dataset.units import unit_in_name
-from hvacbench.errors import InputError
+from hvacbench.dataset.table import Dataset, InputCoding
+from hvacbench.quantities import unit_in_name
+from hvacbench.reading import STAMP, Account, Audit, Finding, as_labels, label_key, shown, spelt_as
 
 MAX_LEVELS = 100
 MAX_DECLARED_LEVELS = 1000
@@ -71,7 +69,7 @@ def assembled(
     calendar: Collection[str],
     units: Mapping[str, str],
     recipe: Recipe,
-    ledger: Ledger,
+    audit: Audit,
 ) -> Dataset:
     """`calendar` names the columns that come from the stamps, which no sensor measured."""
     settings = recipe.settings
@@ -88,12 +86,12 @@ def assembled(
     coding, units = _coding(table, settings), _units(table, units, recipe)
     measured = [name for name in settings.inputs if name not in coding.levels and name not in calendar]
     findings = (
-        *ledger.findings,
+        *audit.findings,
         *_leaks(table[measured], table[target], recipe, units),
         *value_findings(table[[*measured, target]], target, units, time, same_series(table, group)),
     )
     groups = as_labels(table[group]) if group else None
-    account = ledger.account(len(table))
+    account = audit.account(len(table))
     return Dataset(settings, table, coding, time, groups, units, account, findings, source_name(settings))
 
 

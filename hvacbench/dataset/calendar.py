@@ -5,11 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from hvacbench.config.data import DateRange
-from hvacbench.dataset.cadence import DAY, cadence
-from hvacbench.dataset.names import name_key
-from hvacbench.dataset.zones import wall_clock
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
+from hvacbench.config import DateRange
+from hvacbench.reading import DAY, cadence, calendar_name, wall_clock
 
 NON_VACATION_SHARE = "non_vacation_share"
 _FROM_CLOCK: dict[str, Callable[[pd.DatetimeIndex], np.ndarray]] = {
@@ -21,16 +19,10 @@ _FROM_CLOCK: dict[str, Callable[[pd.DatetimeIndex], np.ndarray]] = {
     "month": lambda clock: clock.month,
     "year": lambda clock: clock.year,
 }
-CALENDAR_INPUTS = (*_FROM_CLOCK, "date", NON_VACATION_SHARE)
-_BY_KEY = {name_key(name): name for name in CALENDAR_INPUTS} | {"dayofweek": "weekday", "hourofday": "hour"}
-
-
-def is_calendar_name(name: str) -> bool:
-    return name_key(name) in _BY_KEY
 
 
 def needs_year(name: str) -> bool:
-    return _BY_KEY[name_key(name)] not in ("hour", "month", "day_of_year", "date")
+    return calendar_name(name) not in ("hour", "month", "day_of_year", "date")
 
 
 def within(wall: np.ndarray, period: DateRange) -> np.ndarray:
@@ -71,7 +63,7 @@ def calendar_input(
     name: str, time: pd.Series, vacations: Sequence[DateRange] = (), period: int | str | None = None
 ) -> pd.Series:
     """One of CALENDAR_INPUTS for each stamp: `hour` 0-23, `weekday` 0 (Monday) to 6, `month` 1-12. `date` is text."""
-    clock, own_name = pd.DatetimeIndex(wall_clock(time)), _BY_KEY[name_key(name)]
+    clock, own_name = pd.DatetimeIndex(wall_clock(time)), calendar_name(name)
     if own_name == "date":
         codes, days = pd.factorize(clock.normalize())
         return pd.Series(pd.array(days.strftime("%Y-%m-%d"), "str").take(codes, allow_fill=True), time.index, name=name)

@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hvacbench.dataset.cells import state_value
-from hvacbench.dataset.names import label_key, shown
-from hvacbench.errors import InputError, located, suggest
+from hvacbench.common import InputError, located, suggest
+from hvacbench.reading import label_key, shown, state_value
 
 MAX_CHARACTERS = 5000
 MAX_DEPTH = 200

@@ -5,12 +5,19 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pandas as pd
 
-from hvacbench.dataset.cadence import DAY, cadence, spans, step_name
-from hvacbench.dataset.ledger import counted, listing
-from hvacbench.dataset.names import as_operand
-from hvacbench.dataset.quantities import guess_kind
-from hvacbench.dataset.table import Finding
-from hvacbench.dataset.zones import instants, near_clock_change, wall_clock
+from hvacbench.common import counted, listing
+from hvacbench.dataset.kinds import guess_kind
+from hvacbench.reading import (
+    DAY,
+    Finding,
+    as_operand,
+    cadence,
+    instants,
+    near_clock_change,
+    spans,
+    step_name,
+    wall_clock,
+)
 
 STUCK_ROWS = 12
 SPIKE_JUMPS = 6

@@ -6,10 +6,20 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hvacbench.config.data import FileSettings, Kind
-from hvacbench.dataset.cadence import DAY, STATE_HOLD, cadence, intervals, step_length
-from hvacbench.dataset.ledger import STAMP, Ledger, counted
-from hvacbench.dataset.zones import instants, localised, wall_clock
+from hvacbench.common import counted
+from hvacbench.config import FileSettings, Kind
+from hvacbench.reading import (
+    DAY,
+    STAMP,
+    STATE_HOLD,
+    Audit,
+    cadence,
+    instants,
+    localised,
+    regular_intervals,
+    step_length,
+    wall_clock,
+)
 
 COVERAGE: dict[Kind, float] = {"rate": 0.75, "state": 0.75, "amount": 1.0, "total": 1.0}
 """The share of an interval that its readings must cover. A sum with readings missing is simply too low."""
@@ -85,8 +95,8 @@ def aligned(
         found, is_found = values[first], 2 * np.abs(times[first] - onto) <= step
     else:
         hold = own.hold or (STATE_HOLD if kind == "state" and beat.on_change else None)
-        starts, lengths = intervals(times, beat, own.ends, hold, own.is_naive)
-        row_starts, row_lengths = intervals(onto, base, clock.ends, None, clock.is_naive)
+        starts, lengths = regular_intervals(times, beat, own.ends, hold, own.is_naive)
+        row_starts, row_lengths = regular_intervals(onto, base, clock.ends, None, clock.is_naive)
         at = onto if beat.on_change else row_starts + base.slack
         first = last = np.maximum(np.searchsorted(starts, at, "right") - 1, 0)
         found, is_found = values[first], (starts[first] <= at) & (at < starts[first] + lengths[first])
@@ -144,7 +154,7 @@ def join(
     source: str,
     kinds: Mapping[str, Kind],
     group: str | None,
-    ledger: Ledger,
+    audit: Audit,
 ) -> pd.DataFrame:
     """`rows` with the columns in `kinds` from `other`, whose rows are all accounted for here."""
     rows = rows.assign(**{STAMP: in_zone_of(rows[STAMP], other[STAMP])})
@@ -153,8 +163,8 @@ def join(
     for name, kind in kinds.items():
         rows[name], in_use = column_onto(rows, clock, other, own, name, kind, group)
         used, matched = used | in_use, matched | rows[name].notna().to_numpy()
-    ledger.dropped["joined onto the target's rows"] += int(used.sum())
-    ledger.dropped["unmatched in the join"] += int((~used).sum())
+    audit.dropped["joined onto the target's rows"] += int(used.sum())
+    audit.dropped["unmatched in the join"] += int((~used).sum())
     repeats = other.duplicated([STAMP, *([group] if group in other else [])]).sum()
     if repeats or not (used.all() and matched.all()):
         message = (
@@ -162,5 +172,5 @@ def join(
             f"unmatched. Of its own {counted(len(other), 'row')}, {(~used).sum():,} matched nothing"
         )
         ending = f", and {counted(repeats, 'repeated stamp')} became one reading each." if repeats else "."
-        ledger.note("unmatched_rows", message + ending, rows=(~matched).sum())
+        audit.note("unmatched_rows", message + ending, rows=(~matched).sum())
     return rows

@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from hvacbench.dataset.names import name_key, name_words
-from hvacbench.dataset.units import AMOUNT_UNITS, CURRENCIES, unit_in_name
+from hvacbench.quantities import AMOUNT_UNITS, CURRENCIES, unit_in_name
+from hvacbench.reading import name_key, name_words
 
 SAMPLE_ROWS = 2000
 MAX_COMPARED = 60

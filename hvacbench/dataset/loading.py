@@ -7,21 +7,27 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from hvacbench.config.data import DataSettings
+from hvacbench.common import InputError, listing
+from hvacbench.config import DataSettings
 from hvacbench.dataset import preparing
 from hvacbench.dataset.assembling import assembled, source_name
-from hvacbench.dataset.columns import take_rows
 from hvacbench.dataset.findings import time_findings
 from hvacbench.dataset.joining import Clock
-from hvacbench.dataset.ledger import STAMP, UNIT, Ledger, listing
-from hvacbench.dataset.names import label_key
-from hvacbench.dataset.parts import labels_of, typed_parts
 from hvacbench.dataset.recipe import Recipe, with_calendar
 from hvacbench.dataset.resampling import resample
-from hvacbench.dataset.sheets import Sheet
-from hvacbench.dataset.sources import Stack, read_stacks
 from hvacbench.dataset.table import Dataset
-from hvacbench.errors import InputError
+from hvacbench.reading import (
+    STAMP,
+    UNIT,
+    Audit,
+    Sheet,
+    Stack,
+    label_key,
+    labels_of,
+    read_stacks,
+    take_rows,
+    typed_parts,
+)
 
 
 def _is_simulated(sheet: Sheet) -> bool:
@@ -30,27 +36,27 @@ def _is_simulated(sheet: Sheet) -> bool:
     return bool(found) and any(label_key(row[found[0]]) == "simulated" for row in sheet.layout.sample)
 
 
-def _refuse_empty(rows: int | np.integer, settings: DataSettings, ledger: Ledger) -> None:
+def _refuse_empty(rows: int | np.integer, settings: DataSettings, audit: Audit) -> None:
     if not rows:
-        causes = listing(f"{count:,} {rule}" for rule, count in (+ledger.dropped).most_common())
+        causes = listing(f"{count:,} {rule}" for rule, count in (+audit.dropped).most_common())
         raise InputError(
-            f"data: too few rows: none of the {ledger.read:,} in {source_name(settings)} is left ({causes}). "
+            f"data: too few rows: none of the {audit.read:,} in {source_name(settings)} is left ({causes}). "
             "Loosen that rule, or leave out that column."
         )
 
 
-def _prepared(stacks: Sequence[Stack], recipe: Recipe, ledger: Ledger) -> Dataset:
+def _prepared(stacks: Sequence[Stack], recipe: Recipe, audit: Audit) -> Dataset:
     settings, group = recipe.settings, recipe.settings.group
     if any(_is_simulated(cells.sheet) for stack in stacks for cells in stack.files):
         recipe = replace(recipe, settings=settings.model_copy(update={"simulated": True}))
-    parts = typed_parts(stacks, recipe.request, settings, ledger)
+    parts = typed_parts(stacks, recipe.request, settings, audit)
     units = {name: unit for part in parts for name, unit in part.units.items()} | settings.units
     frame, clock = parts[0].frame, Clock(ends=False, hold=None, is_naive=True)
     if parts[0].stamps:
-        frame, clock = preparing.joined(parts, settings, units, ledger)
+        frame, clock = preparing.joined(parts, settings, units, audit)
         frame = preparing.with_blanks_held(frame, settings, clock, units)
     else:
-        frame = preparing.without_summaries(frame, next(iter(recipe.request.names)), ledger)
+        frame = preparing.without_summaries(frame, next(iter(recipe.request.names)), audit)
     main = replace(parts[0], frame=frame.iloc[:0].copy())
     del parts
 
@@ -59,37 +65,37 @@ def _prepared(stacks: Sequence[Stack], recipe: Recipe, ledger: Ledger) -> Datase
         raise InputError("data.year: data.exclude needs the year, which the stamps do not give. Set data.year.")
     from_time = [name for name in recipe.request.names if name not in frame]
     frame = recipe.before.apply(with_calendar(frame, from_time, settings, has_year))
-    frame = preparing.in_order(preparing.without_missing(frame, [group] if group else [], ledger), group)
+    frame = preparing.in_order(preparing.without_missing(frame, [group] if group else [], audit), group)
     if main.stamps:
-        frame = preparing.without_copies(frame, group, ledger)
-    kept = preparing.kept_rows(frame, recipe.keep, settings, ledger)
-    _refuse_empty(kept.sum(), settings, ledger)
+        frame = preparing.without_copies(frame, group, audit)
+    kept = preparing.kept_rows(frame, recipe.keep, settings, audit)
+    _refuse_empty(kept.sum(), settings, audit)
     if UNIT in frame:  # Rows in another unit are another series, not repeats or gaps of this one.
         is_own = frame[UNIT].isin(frame[UNIT][kept].unique()).to_numpy()
         frame, kept = frame[is_own], kept[is_own]
         if unit := main.unit_of(frame):
             units.setdefault(next(iter(recipe.request.names)), unit)
     if main.stamps:
-        ledger.findings += time_findings(frame[STAMP], preparing.same_series(frame, group))
+        audit.findings += time_findings(frame[STAMP], preparing.same_series(frame, group))
 
     if settings.resample:
         carried = [name for name in recipe.after.sources(recipe.wanted) if name != group]
         redone = [name for name in carried if name in from_time and name not in settings.derive]
         kinds = recipe.kinds(frame, [name for name in carried if name not in redone], units)
-        frame = resample(frame, kept, kinds, settings.resample, clock, group, ledger)
+        frame = resample(frame, kept, kinds, settings.resample, clock, group, audit)
         frame = recipe.after.apply(with_calendar(frame, redone, settings, has_year))
     elif not kept.all():
         frame = frame[kept]
-    frame = preparing.without_missing(frame, recipe.outputs, ledger).reset_index(drop=True)
-    _refuse_empty(len(frame), settings, ledger)
+    frame = preparing.without_missing(frame, recipe.outputs, audit).reset_index(drop=True)
+    _refuse_empty(len(frame), settings, audit)
     time_name = next(iter(settings.time_columns), main.headers.get(f"{STAMP}0"))
-    return assembled(frame, time_name, from_time, units, recipe, ledger)
+    return assembled(frame, time_name, from_time, units, recipe, audit)
 
 
 def load_dataset(settings: DataSettings, extra: Sequence[str] = ()) -> Dataset:
     """Read, join, derive, filter and resample. `extra` names further columns to carry in the table."""
-    recipe, ledger = Recipe.parse(settings, extra), Ledger()
-    return _prepared(read_stacks(recipe.request, settings, ledger), recipe, ledger)
+    recipe, audit = Recipe.parse(settings, extra), Audit()
+    return _prepared(read_stacks(recipe.request, settings, audit), recipe, audit)
 
 
 def _load_site(
@@ -102,7 +108,7 @@ def _load_site(
         if not len(chosen):
             raise InputError(f'data.path: {stack.name} has no rows of "{site}". Add them.')
         own.append(replace(stack, files=take_rows(stack.files, chosen)))
-    return _prepared(own, recipe, Ledger(sum(len(cells.lines) for stack in own for cells in stack.files)))
+    return _prepared(own, recipe, Audit(sum(len(cells.lines) for stack in own for cells in stack.files)))
 
 
 def load_sites(settings: DataSettings, column: str, extra: Sequence[str] = ()) -> dict[str, Callable[[], Dataset]]:
@@ -114,7 +120,7 @@ def load_sites(settings: DataSettings, column: str, extra: Sequence[str] = ()) -
     request = replace(
         recipe.request, names={**recipe.request.names, column: "--split-by"}, keys=(settings.group, column)
     )
-    stacks, sites = read_stacks(request, settings, Ledger()), dict[str, str]()
+    stacks, sites = read_stacks(request, settings, Audit()), dict[str, str]()
     rows: list[dict[str, np.ndarray] | None] = []
     main = next(iter(request.names))
     for stack in stacks:

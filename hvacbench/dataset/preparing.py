@@ -5,28 +5,35 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from hvacbench.config.data import DataSettings
-from hvacbench.dataset.cadence import DAY, cadence
+from hvacbench.common import InputError, counted, located
+from hvacbench.config import DataSettings
 from hvacbench.dataset.calendar import within
 from hvacbench.dataset.expressions import Expression
 from hvacbench.dataset.joining import Clock, column_onto, is_dated_only, join
-from hvacbench.dataset.ledger import STAMP, UNIT, Ledger, counted
-from hvacbench.dataset.parts import Part
-from hvacbench.dataset.quantities import guess_kind, kinds_of
-from hvacbench.dataset.sources import FILE_NAMES
-from hvacbench.dataset.zones import instants, near_clock_change, wall_clock
-from hvacbench.errors import InputError, located
+from hvacbench.dataset.kinds import guess_kind, kinds_of
+from hvacbench.reading import (
+    DAY,
+    FILE_NAMES,
+    STAMP,
+    UNIT,
+    Audit,
+    Part,
+    cadence,
+    instants,
+    near_clock_change,
+    wall_clock,
+)
 
 MEAN_ROUNDING = 0.002
 """How far a written mean may be from the true one, as a share of the column's standard deviation."""
 
 
-def without_missing(frame: pd.DataFrame, names: Iterable[str], ledger: Ledger) -> pd.DataFrame:
+def without_missing(frame: pd.DataFrame, names: Iterable[str], audit: Audit) -> pd.DataFrame:
     """A row is counted under the first of `names` that it lacks."""
     gone = np.zeros(len(frame), bool)
     for name in names:
         if (missing := frame[name].isna().to_numpy()).any():
-            ledger.dropped[f"missing {'time' if name == STAMP else name}"] += int((missing & ~gone).sum())
+            audit.dropped[f"missing {'time' if name == STAMP else name}"] += int((missing & ~gone).sum())
             gone |= missing
     return frame[~gone] if gone.any() else frame
 
@@ -41,14 +48,14 @@ def _sums_up(row: pd.Series, above: pd.DataFrame) -> bool:
     return len(above) >= 10 and (spread > 0).sum() > 1 and bool(is_mean[spread > 0].all())
 
 
-def without_summaries(frame: pd.DataFrame, name: str, ledger: Ledger) -> pd.DataFrame:
+def without_summaries(frame: pd.DataFrame, name: str, audit: Audit) -> pd.DataFrame:
     """Drop unlabelled sums and means from the foot. With a time column they would have no stamp."""
     if name not in frame or frame[name].dtype.kind != "f":
         return frame
     numbers = frame[list(dict.fromkeys([name, *frame.select_dtypes(float)]))[:5]]
     for size in range(max(len(frame) - 2, 1), len(frame)):
         if all(_sums_up(row, numbers.iloc[:size]) for _, row in numbers.iloc[size:].iterrows()):
-            return ledger.drop(frame, np.arange(len(frame)) >= size, "summary row")
+            return audit.drop(frame, np.arange(len(frame)) >= size, "summary row")
     return frame
 
 
@@ -70,7 +77,7 @@ def in_order(frame: pd.DataFrame, group: str | None) -> pd.DataFrame:
     return frame.iloc[np.lexsort((times, groups))]
 
 
-def without_copies(frame: pd.DataFrame, group: str | None, ledger: Ledger) -> pd.DataFrame:
+def without_copies(frame: pd.DataFrame, group: str | None, audit: Audit) -> pd.DataFrame:
     """Drop rows that were exported twice, which would count energy twice and put a row on both sides of a split.
 
     Equal rows stay where they may be different readings: in an autumn hour of unknown zone, and in a table whose
@@ -94,8 +101,8 @@ def without_copies(frame: pd.DataFrame, group: str | None, ledger: Ledger) -> pd
             f"{counted(copies.sum(), 'row')} repeated another's time stamp and values, first at "
             f"{frame[STAMP].iloc[copies.argmax()]:%Y-%m-%d %H:%M}. Each reading is used once."
         )
-        ledger.note("repeated_stamps", message, rows=copies.sum())
-    return ledger.drop(frame, copies, "exact repeat of another row")
+        audit.note("repeated_stamps", message, rows=copies.sum())
+    return audit.drop(frame, copies, "exact repeat of another row")
 
 
 def _is_lone_hour(repeated: pd.Series) -> np.ndarray:
@@ -104,28 +111,28 @@ def _is_lone_hour(repeated: pd.Series) -> np.ndarray:
     return (by_day.transform("max") - by_day.transform("min") <= pd.Timedelta(hours=1)).to_numpy()
 
 
-def _tidied(part: Part, settings: DataSettings, ledger: Ledger) -> pd.DataFrame:
-    frame = in_order(without_missing(part.frame, [STAMP], ledger), settings.group)
+def _tidied(part: Part, settings: DataSettings, audit: Audit) -> pd.DataFrame:
+    frame = in_order(without_missing(part.frame, [STAMP], audit), settings.group)
     if frame.empty:
         raise InputError(f"data.time: no row of {part.name} has a time. Name another column, or remove data.time.")
     return frame
 
 
 def joined(
-    parts: Sequence[Part], settings: DataSettings, units: dict[str, str], ledger: Ledger
+    parts: Sequence[Part], settings: DataSettings, units: dict[str, str], audit: Audit
 ) -> tuple[pd.DataFrame, Clock]:
     """The first part's rows, in order, with the columns of all."""
-    frame = _tidied(parts[0], settings, ledger)
+    frame = _tidied(parts[0], settings, audit)
     clock = Clock.of(frame[STAMP], settings, bool(parts[0].stamps and parts[0].stamps.ends))
     for part in parts[1:]:
-        other = without_copies(_tidied(part, settings, ledger), settings.group, ledger)
+        other = without_copies(_tidied(part, settings, audit), settings.group, audit)
         names = [name for name in other if name not in frame and name not in (STAMP, UNIT)]
         if unit := part.unit_of(other):
             units.setdefault(names[0], unit)
         own = Clock.of(other[STAMP], settings, bool(part.stamps and part.stamps.ends))
         own = Clock(own.ends and not is_dated_only(other[STAMP]), own.hold, own.is_naive)
         group = None if settings.group in FILE_NAMES else settings.group
-        frame = join(frame, clock, other, own, part.name, kinds_of(other[names], units, settings.kinds), group, ledger)
+        frame = join(frame, clock, other, own, part.name, kinds_of(other[names], units, settings.kinds), group, audit)
     return frame, Clock(clock.ends, clock.hold, frame[STAMP].dt.tz is None)
 
 
@@ -145,12 +152,12 @@ def with_blanks_held(
     return frame.assign(**filled)
 
 
-def kept_rows(frame: pd.DataFrame, rules: Sequence[Expression], settings: DataSettings, ledger: Ledger) -> np.ndarray:
+def kept_rows(frame: pd.DataFrame, rules: Sequence[Expression], settings: DataSettings, audit: Audit) -> np.ndarray:
     """Which rows pass the exclusions and the filters. A row is counted under the first that it fails."""
     kept = np.ones(len(frame), bool)
 
     def refuse(failing: np.ndarray, rule: str) -> None:
-        ledger.dropped[rule] += int((kept & failing).sum())
+        audit.dropped[rule] += int((kept & failing).sum())
         kept[failing] = False
 
     for period in settings.exclude:

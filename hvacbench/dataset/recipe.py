@@ -7,16 +7,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from hvacbench.config.data import DataSettings, Kind
-from hvacbench.dataset.calendar import calendar_input, is_calendar_name, needs_year
-from hvacbench.dataset.columns import Role
+from hvacbench.common import InputError, located
+from hvacbench.config import DataSettings, Kind
+from hvacbench.dataset.calendar import calendar_input, needs_year
 from hvacbench.dataset.expressions import Expression, parse_derived
-from hvacbench.dataset.ledger import STAMP
-from hvacbench.dataset.quantities import guess_kind
-from hvacbench.dataset.sentinels import LARGEST, too_large
-from hvacbench.dataset.sources import Request
-from hvacbench.dataset.units import unit_in_name
-from hvacbench.errors import InputError, located
+from hvacbench.dataset.kinds import guess_kind
+from hvacbench.quantities import unit_in_name
+from hvacbench.reading import LARGEST, STAMP, Request, Role, calendar_name, too_large
 
 
 @dataclass(frozen=True)
@@ -145,7 +142,7 @@ def with_calendar(
     """The frame with those of `names` that come from its stamps: calendar inputs, and the time column itself."""
     columns = {}
     for name in names:
-        if not is_calendar_name(name):
+        if not calendar_name(name):
             columns[name] = frame[STAMP]
         elif needs_year(name) and not has_year:
             raise InputError(f'data.year: "{name}" depends on the year, which the stamps do not give. Set data.year.')

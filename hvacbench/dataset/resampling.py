@@ -7,23 +7,26 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from hvacbench.config.data import Kind, Resampling
-from hvacbench.dataset.cadence import (
+from hvacbench.common import InputError, counted, listing
+from hvacbench.config import Kind, Resampling
+from hvacbench.dataset.joining import COVERAGE, Clock, from_codes, is_covered, numeric_codes, series_rows
+from hvacbench.dataset.kinds import catch_ups, differences
+from hvacbench.reading import (
     DAY,
     HOUR,
+    STAMP,
     STATE_HOLD,
+    Audit,
     Cadence,
     cadence,
-    intervals,
+    in_zone,
+    instants,
+    regular_intervals,
     split_step,
     step_length,
     step_name,
+    wall_clock,
 )
-from hvacbench.dataset.joining import COVERAGE, Clock, from_codes, is_covered, numeric_codes, series_rows
-from hvacbench.dataset.ledger import STAMP, Ledger, counted, listing
-from hvacbench.dataset.quantities import catch_ups, differences
-from hvacbench.dataset.zones import in_zone, instants, wall_clock
-from hvacbench.errors import InputError
 
 MAX_INTERVALS = 20_000_000
 _TREATMENTS = {"rate": "averaged", "amount": "summed", "total": "differenced", "state": "held"}
@@ -86,7 +89,7 @@ class _Series:
 
     def __init__(self, time: pd.Series, kept: np.ndarray, beat: Cadence, clock: Clock, rule: Resampling) -> None:
         self.times, self.kept, self.beat, self.clock, self.rule = instants(time), kept, beat, clock, rule
-        self.starts, self.lengths = intervals(self.times, beat, clock.ends, clock.hold, clock.is_naive)
+        self.starts, self.lengths = regular_intervals(self.times, beat, clock.ends, clock.hold, clock.is_naive)
         if beat.on_change:
             self.lengths[self.times == self.times[-1]] = min(self.lengths[-1], beat.step)  # The log ends here.
         self.edges = _edges(self.starts[0], self.starts[-1] + self.lengths[-1] + beat.slack, rule.every, time)
@@ -158,13 +161,13 @@ def _timing(
     return Cadence(beat.step, beat.on_change or is_filled_in), clock
 
 
-def _note_treatment(kinds: Mapping[str, Kind], suspects: Counter[str], every: str, ledger: Ledger) -> None:
+def _note_treatment(kinds: Mapping[str, Kind], suspects: Counter[str], every: str, audit: Audit) -> None:
     named = {kind: [name for name in kinds if kinds[name] == kind] for kind in _TREATMENTS}
     done = "; ".join(f"{_TREATMENTS[kind]} {listing(names, 12)}" for kind, names in named.items() if names)
-    ledger.note("resampled", f"Resampled to {every}: {done}. data.resample.kinds changes how a column is treated.")
+    audit.note("resampled", f"Resampled to {every}: {done}. data.resample.kinds changes how a column is treated.")
     for name, count in (+suspects).items():
         message = f'"{name}" was blanked over {counted(count, "interval")} with a reset, a gap or a catch-up reading.'
-        ledger.note("suspect_interval", message, name, count)
+        audit.note("suspect_interval", message, name, count)
 
 
 def resample(
@@ -174,7 +177,7 @@ def resample(
     rule: Resampling,
     clock: Clock,
     group: str | None,
-    ledger: Ledger,
+    audit: Audit,
 ) -> pd.DataFrame:
     """The columns in `kinds`, from the `kept` rows. The others still show the step and where a meter stood."""
     overall = cadence(instants(frame[STAMP]))
@@ -205,7 +208,7 @@ def resample(
     table[STAMP] = moments if zone is None else in_zone(moments, zone)
     if group:
         table[group] = frame[group].array.take(np.concatenate(firsts))
-    _note_treatment(kinds, suspects, rule.every, ledger)
+    _note_treatment(kinds, suspects, rule.every, audit)
     merged = int(kept.sum()) - len(table)
-    ledger.dropped[f"merged into {rule.every} intervals" if merged >= 0 else "intervals filled by holding"] += merged
-    return ledger.drop(table, table[list(kinds)].isna().any(axis=1).to_numpy(), "interval with too little coverage")
+    audit.dropped[f"merged into {rule.every} intervals" if merged >= 0 else "intervals filled by holding"] += merged
+    return audit.drop(table, table[list(kinds)].isna().any(axis=1).to_numpy(), "interval with too little coverage")

@@ -10,18 +10,28 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hvacbench.config.data import DataSettings
+from hvacbench.common import InputError
+from hvacbench.config import DataSettings
 from hvacbench.dataset.calendar import row_period
-from hvacbench.dataset.cells import as_labels
-from hvacbench.dataset.columns import Cells, Role, read_column, read_time
-from hvacbench.dataset.grids import Block
-from hvacbench.dataset.ledger import STAMP, Ledger
 from hvacbench.dataset.recipe import Recipe, Stage, with_calendar
-from hvacbench.dataset.sheets import open_sheet
-from hvacbench.dataset.side_by_side import tables_in
-from hvacbench.dataset.sources import FILE_NAMES, column_positions, comes_from_time, no_such_column, time_positions
-from hvacbench.dataset.stamps import Stamps
-from hvacbench.errors import InputError
+from hvacbench.reading import (
+    FILE_NAMES,
+    STAMP,
+    Audit,
+    Block,
+    Cells,
+    Role,
+    Stamps,
+    as_labels,
+    column_positions,
+    comes_from_time,
+    no_such_column,
+    open_sheet,
+    read_column,
+    read_time,
+    tables_in,
+    time_positions,
+)
 
 
 class RowStream(Iterator[tuple[pd.DataFrame, pd.DataFrame]]):
@@ -95,7 +105,7 @@ class RowStream(Iterator[tuple[pd.DataFrame, pd.DataFrame]]):
         cells = Cells.of(self._sheet, self._positions, [block])
         columns = {name: self._sheet.name for name in self._needed if name in FILE_NAMES}
         for name in self._positions:
-            values, unit = read_column([cells], name, roles.get(name, "either"), self._needed[name], settings, Ledger())
+            values, unit = read_column([cells], name, roles.get(name, "either"), self._needed[name], settings, Audit())
             columns[name] = values.array
             if unit and name in is_input:
                 self.units.setdefault(name, unit)

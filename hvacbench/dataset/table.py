@@ -4,26 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from hvacbench.config.data import DataSettings
-
-
-@dataclass(frozen=True)
-class Finding:
-    """Something about the data that its owner should know. `name` is stable; `message` is a sentence for people."""
-
-    name: str
-    message: str
-    column: str | None = None
-    rows: int = 0
-
-
-@dataclass(frozen=True)
-class Account:
-    """Where every row went: `read` less the sum of `dropped` (rule -> rows) is `used`."""
-
-    read: int
-    dropped: dict[str, int]
-    used: int
+from hvacbench.config import DataSettings
+from hvacbench.reading import Account, Finding
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hvacbench.analysis.metrics import nmbe, rmse
+from hvacbench.analysis import nmbe, rmse
 from hvacbench.arrays import FloatArray
-from hvacbench.saved import SavedModel, TrainingRows
+from hvacbench.storage import SavedModel, TrainingRows
 
 WORSE_RMSE, POOR_COVERAGE = 1.5, 0.7
 """Drift is an RMSE this many times the expected one, or 90% intervals that cover less than this share."""

@@ -11,21 +11,11 @@ from typing import Any
 import pandas as pd
 
 from hvacbench import __version__
-from hvacbench.analysis.intervals import FEWEST_ERRORS, Errors, Intervals
-from hvacbench.analysis.metrics import METRICS
-from hvacbench.analysis.support import Support
-from hvacbench.config import Config, ConfigSource, load_config
-from hvacbench.config.model_list import ModelChoice
-from hvacbench.errors import InputError, located
-from hvacbench.experiment.comparison import Progress, run_plan
-from hvacbench.experiment.design import Plan, plan_experiment
-from hvacbench.experiment.fitting import seeded
-from hvacbench.experiment.results import Results
-from hvacbench.experiment.verdict import most_trusted
-from hvacbench.experiment.workers import LocalCores
-from hvacbench.models.base import one_thread
-from hvacbench.saved import Card, SavedModel, TrainingRows
-from hvacbench.saved.steps import usual_step
+from hvacbench.analysis import FEWEST_ERRORS, METRICS, Errors, Intervals, Support
+from hvacbench.common import InputError, located, one_thread
+from hvacbench.config import Config, ConfigSource, ModelChoice, load_config
+from hvacbench.experiment import LocalCores, Plan, Progress, Results, most_trusted, plan_experiment, run_plan, seeded
+from hvacbench.storage import Card, SavedModel, TrainingRows, usual_step
 
 KEPT_ERRORS = 10_000
 """A 90% quantile is known well enough from this many."""

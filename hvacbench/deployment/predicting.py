@@ -11,12 +11,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hvacbench.dataset.sources import data_files
-from hvacbench.errors import InputError
-from hvacbench.saved import load_model
-from hvacbench.saved.archive import is_model_file
-from hvacbench.saved.model import ModelSource
-from hvacbench.saved.reading import Chunks, Reading, prepared_rows, rows_as_written, settings_for
+from hvacbench.common import InputError
+from hvacbench.reading import data_files
+from hvacbench.storage import (
+    Chunks,
+    ModelSource,
+    Overrides,
+    is_model_file,
+    load_model,
+    prepared_rows,
+    rows_as_written,
+    settings_for,
+)
 
 ADDED = ["predicted", "lower", "upper", "extrapolated"]
 BATCH_CELLS = 500_000
@@ -82,7 +88,7 @@ class Prediction:
     """
 
     def __init__(
-        self, model: ModelSource, file: str | os.PathLike[str], reading: Reading = None, prepare: bool = False
+        self, model: ModelSource, file: str | os.PathLike[str], reading: Overrides = None, prepare: bool = False
     ) -> None:
         self.model, self.file, self.prepare, self.tally = load_model(model), Path(file), prepare, Tally()
         if not (prepare or os.path.isfile(file)):  # noqa: PTH113  Unlike Path's, this never raises.
@@ -142,7 +148,7 @@ def _as_numbers(column: pd.Series) -> pd.Series:
 
 
 def predict(
-    model: ModelSource, rows: str | os.PathLike[str] | pd.DataFrame, reading: Reading = None, *, prepare: bool = False
+    model: ModelSource, rows: str | os.PathLike[str] | pd.DataFrame, reading: Overrides = None, *, prepare: bool = False
 ) -> pd.DataFrame:
     """The rows of a file or a frame, with `predicted`, `lower`, `upper` and `extrapolated` added.
 

@@ -7,16 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from hvacbench.analysis.intervals import Errors, Intervals
-from hvacbench.analysis.metrics import rmse
-from hvacbench.analysis.support import Support
-from hvacbench.dataset.table import Dataset, InputCoding
+from hvacbench.analysis import Errors, Intervals, Support, rmse
+from hvacbench.common import one_thread
+from hvacbench.dataset import Dataset, InputCoding
 from hvacbench.deployment.drift import Drift, measure_drift
 from hvacbench.deployment.fitting import KEPT_ERRORS, fitted
-from hvacbench.models.base import one_thread
-from hvacbench.saved import Revision, SavedModel, TrainingRows, load_model
-from hvacbench.saved.model import ModelSource
-from hvacbench.saved.reading import Reading, measured_rows
+from hvacbench.storage import ModelSource, Overrides, Revision, SavedModel, TrainingRows, load_model, measured_rows
 
 FEWEST_ROWS = 6
 
@@ -120,7 +116,7 @@ def update_from(model: SavedModel, dataset: Dataset) -> Update:
     return replace(outcome, model=replace(current, card=card), kept=True, trial=trial)
 
 
-def update(model: ModelSource, file: str | os.PathLike[str], reading: Reading = None) -> Update:
+def update(model: ModelSource, file: str | os.PathLike[str], reading: Overrides = None) -> Update:
     """Report how the model does on a file of measured rows, and try to learn from them. Nothing is written.
 
     `reading` overrides the settings with which the training file was read, such as `sheet` or `date_order`.

@@ -1,7 +1,5 @@
 """Evolutionary minimisers over a box. Each is called as `optimiser(objective, lower, upper, rng, **settings)`."""
 
-from hvacbench.evolution.differential import differential_evolution, jade
-from hvacbench.evolution.genetic import genetic_algorithm
-from hvacbench.evolution.population import BatchObjective, Objective, Optimum
+import lazy_loader
 
-__all__ = ["BatchObjective", "Objective", "Optimum", "differential_evolution", "genetic_algorithm", "jade"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

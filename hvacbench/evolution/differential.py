@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hvacbench.arrays import FloatArray, IntArray
-from hvacbench.compiled import compiled
+from hvacbench.common import compiled
 from hvacbench.evolution.population import Objective, Optimum, Seed, best_of, checked_box, require_population, scored
 
 SPREAD = 0.1  # Scale of JADE's Cauchy and normal draws.

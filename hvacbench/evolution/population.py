@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from hvacbench.arrays import FloatArray
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
 
 Objective = Callable[[FloatArray], float]
 Seed = int | np.random.Generator | None

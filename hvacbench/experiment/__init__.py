@@ -1,1 +1,5 @@
 """Workflows that compare models and rank inputs. They return data and print nothing."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

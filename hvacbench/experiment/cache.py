@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 import hvacbench
-from hvacbench.config.model_list import ModelChoice
+from hvacbench.common import replacing
+from hvacbench.config import ModelChoice
 from hvacbench.experiment.fitting import Job, Outcome, Sample
-from hvacbench.files import replacing
 
 LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pandas")
 

@@ -10,11 +10,9 @@ from functools import cache
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from hvacbench.errors import InputError, located
+from hvacbench.common import InputError, gist, located, one_thread
 from hvacbench.experiment.cache import versions
 from hvacbench.experiment.fitting import Job, Outcome, Sample, run_job
-from hvacbench.models.base import one_thread
-from hvacbench.wording import gist
 
 CONNECT_SECONDS = 3
 WORKERLESS_SECONDS = 30

@@ -10,17 +10,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hvacbench.config import Config, ConfigSource, load_config
-from hvacbench.config.portable import without_folders
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
+from hvacbench.config import Config, ConfigSource, load_config, without_folders
 from hvacbench.experiment.cache import FitCache, data_hash, versions
 from hvacbench.experiment.design import Plan, plan_experiment
 from hvacbench.experiment.fitting import Contender, Job, Outcome, OwnModel, Sample
 from hvacbench.experiment.grey import grey_table
 from hvacbench.experiment.protocols import PROTOCOLS
-from hvacbench.experiment.record import FORMAT
 from hvacbench.experiment.results import Results
 from hvacbench.experiment.workers import Backend, open_backend
+from hvacbench.storage import FORMAT
 
 Progress = Callable[[int, int], None]
 Finished = Sequence[tuple[Job, Outcome]]

@@ -7,13 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from hvacbench.analysis.splits import NEAR_COPY_CORRELATION, neighbour_correlation
+from hvacbench.analysis import NEAR_COPY_CORRELATION, neighbour_correlation
 from hvacbench.arrays import FloatArray, IntArray
-from hvacbench.config import Config
-from hvacbench.config.validation import MAX_FOLDS, FixedHoldout, ValidationSettings
-from hvacbench.dataset import append_rows, load_dataset
-from hvacbench.dataset.table import Dataset
-from hvacbench.errors import InputError, located
+from hvacbench.common import InputError, located
+from hvacbench.config import MAX_FOLDS, Config, FixedHoldout, ValidationSettings
+from hvacbench.dataset import Dataset, append_rows, load_dataset
 from hvacbench.experiment import protocols
 from hvacbench.experiment.protocols import Split
 

@@ -10,13 +10,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import clone
 
-from hvacbench.analysis.importance import garson_shares, permutation_importance
+from hvacbench.analysis import garson_shares, permutation_importance
 from hvacbench.arrays import FloatArray
-from hvacbench.config.model_list import ModelChoice
-from hvacbench.dataset.table import InputCoding
+from hvacbench.common import gist, one_thread
+from hvacbench.config import ModelChoice
+from hvacbench.dataset import InputCoding
 from hvacbench.experiment.protocols import Split
-from hvacbench.models.base import one_thread
-from hvacbench.wording import gist
 
 EXPLAINED_ROWS = 2000
 """Permutation importance uses at most this many test rows."""

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hvacbench.analysis.grey import NORMALISATIONS, grey_grades, normalise, shuffled_grades
+from hvacbench.analysis import NORMALISATIONS, grey_grades, normalise, shuffled_grades
 from hvacbench.arrays import FloatArray
+from hvacbench.common import InputError, located
 from hvacbench.config import ConfigSource, load_config
-from hvacbench.dataset import load_dataset
-from hvacbench.dataset.table import Dataset
-from hvacbench.errors import InputError, located
+from hvacbench.dataset import Dataset, load_dataset
 
 MAX_GROUPS = 100
 SHUFFLES = 200

@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hvacbench.experiment.folder import LEAGUE
-from hvacbench.experiment.record import FORMAT, checksum, reading_record, require_unchanged, write_json
 from hvacbench.experiment.results import Results
+from hvacbench.storage import FORMAT, LEAGUE, checksum, reading_record, require_unchanged, write_json
 
 
 @dataclass(frozen=True)

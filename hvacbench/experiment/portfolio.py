@@ -8,16 +8,15 @@ from functools import partial
 from pathlib import Path
 from typing import NoReturn
 
-from hvacbench.config import Config, ConfigSource, load_config
-from hvacbench.config.validation import FixedHoldout
+from hvacbench.common import InputError, located
+from hvacbench.config import Config, ConfigSource, FixedHoldout, load_config
 from hvacbench.dataset import Dataset, load_sites
-from hvacbench.errors import InputError, located
 from hvacbench.experiment.comparison import Progress, run_plan
 from hvacbench.experiment.design import Plan, plan_experiment, plan_splits
-from hvacbench.experiment.folder import fit_cache, publishing, safe_name
 from hvacbench.experiment.league import League, Standing
 from hvacbench.experiment.results import Results
 from hvacbench.experiment.workers import Backend, open_backend
+from hvacbench.storage import fit_cache, publishing, safe_name
 
 MAX_SITES = 5000
 

@@ -7,9 +7,9 @@ from typing import get_args
 import numpy as np
 import pandas as pd
 
-from hvacbench.analysis.splits import Probe, contiguous_folds, drift_memory, shuffled_folds
+from hvacbench.analysis import Probe, contiguous_folds, drift_memory, shuffled_folds
 from hvacbench.arrays import BoolArray, IntArray
-from hvacbench.config.validation import Protocol
+from hvacbench.config import Protocol
 
 PROTOCOLS: tuple[str, ...] = get_args(Protocol)
 TRAIN, TEST, UNUSED = 0, 1, 2

@@ -4,8 +4,8 @@ import operator
 import re
 from dataclasses import dataclass
 
+from hvacbench.common import InputError, located
 from hvacbench.config import metric_named
-from hvacbench.errors import InputError, located
 
 _OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
 _FORM = re.compile(r"([^<>=]+)(>=|<=|>|<) *([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) *%?")

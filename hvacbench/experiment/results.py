@@ -10,9 +10,8 @@ from typing import Any
 import pandas as pd
 
 from hvacbench.experiment import scoring
-from hvacbench.experiment.folder import MANIFEST
-from hvacbench.experiment.record import checksum, read_json, reading_record, require_unchanged, write_json
 from hvacbench.experiment.verdict import Verdict, compare_models, reach_verdict
+from hvacbench.storage import MANIFEST, checksum, read_json, reading_record, require_unchanged, write_json
 
 _CHECKSUMS = "record/checksums.json"
 _FILES = {"predictions": "predictions.parquet"} | {

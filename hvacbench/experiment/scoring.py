@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from hvacbench.analysis.metrics import METRICS
+from hvacbench.analysis import METRICS
 
 SPLIT = ["model", "protocol", "repeat", "fold"]
 

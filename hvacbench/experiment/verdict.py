@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hvacbench.analysis.metrics import METRICS
-from hvacbench.analysis.significance import ALPHA, corrected_t_test, holm
-from hvacbench.wording import amount, listed
+from hvacbench.analysis import ALPHA, METRICS, corrected_t_test, holm
+from hvacbench.common import amount, listed
 
 TRUST = ("blocked", "forward", "kfold", "holdout")
 """The recommendation rests on the first of these that was run."""

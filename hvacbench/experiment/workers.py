@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 
-from hvacbench.cores import spread
+from hvacbench.common import spread
 from hvacbench.experiment.fitting import Job, Outcome, Sample, run_job
 
 Record = Callable[[int, Outcome], None]

@@ -1,46 +1,5 @@
 """The models, by name. Each is a scikit-learn regressor that takes and gives original units."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+import lazy_loader
 
-from hvacbench.errors import InputError, suggest
-
-if TYPE_CHECKING:
-    from hvacbench.models.base import Regressor
-
-_LU = {"hidden": 7, "activation": "sigmoid", "trainer": "sgd"}
-
-# Name: the class, as module.Class within this package, and the settings in which it departs from that class's defaults.
-_MODELS: dict[str, tuple[str, dict[str, Any]]] = {
-    "ensemble": ("ensemble.Ensemble", {}),
-    "ann": ("neural.NeuralNetwork", {}),
-    "de-ann": ("neural.NeuralNetwork", {"initialiser": "de"}),
-    "jade-ann": ("neural.NeuralNetwork", {"initialiser": "jade"}),
-    "restart-ann": ("neural.NeuralNetwork", {"initialiser": "restarts"}),
-    "bp": ("neural.NeuralNetwork", _LU | {"initialiser": "uniform"}),
-    "ga-bp": ("neural.NeuralNetwork", _LU | {"initialiser": "ga"}),
-    "svm": ("svm.SupportVectorMachine", {}),
-    "cart": ("trees.RegressionTree", {}),
-    "random-forest": ("trees.RandomForest", {}),
-    "gradient-boosting": ("trees.GradientBoosting", {}),
-    "linear": ("linear.Linear", {}),
-    "change-point": ("change_point.ChangePoint", {}),
-    "towt": ("towt.TimeOfWeekAndTemperature", {}),
-}
-MODEL_NAMES = tuple(_MODELS)
-
-
-def make_model(name: str, /, **settings: Any) -> "Regressor":
-    """An unfitted model. An unknown name, an unknown setting or a bad value raises InputError."""
-    if name not in MODEL_NAMES:
-        raise InputError(f'unknown model "{name}". {suggest(name, MODEL_NAMES)}')
-    home, presets = _MODELS[name]
-    module, _, class_name = home.partition(".")
-    kind = getattr(import_module(f"{__name__}.{module}"), class_name)
-    known = kind().get_params(deep=False)
-    for setting in settings:
-        if not known:
-            raise InputError(f"{setting}: {name} has no settings. Remove it.")
-        if setting not in known:
-            raise InputError(f"{setting}: unknown setting of {name}. {suggest(setting, known)}")
-    return kind(**presets | settings).checked()
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

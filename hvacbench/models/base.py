@@ -5,17 +5,16 @@ dataclass of numbers, text and numeric arrays, which is all that prediction need
 """
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager
-from functools import cache, partial
+from functools import partial
 from typing import Any, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
-from threadpoolctl import ThreadpoolController
 
 from hvacbench.arrays import FloatArray
+from hvacbench.common import one_thread
 from hvacbench.models.settings import checked_settings
 
 BLOCK_CELLS = 2**17  # A megabyte of working values, which stays in the processor's cache.
@@ -23,16 +22,6 @@ BLOCK_CELLS = 2**17  # A megabyte of working values, which stays in the processo
 
 class Predictor(Protocol):
     def predict(self, x: FloatArray) -> FloatArray: ...
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-def one_thread() -> AbstractContextManager[Any]:
-    """Threaded linear algebra rounds differently for each thread count, and is slower at these sizes."""
-    return _thread_pools().limit(limits=1)
 
 
 def in_blocks(predict: Callable[[FloatArray], FloatArray], x: FloatArray, inputs: int, width: int) -> FloatArray:
@@ -44,15 +33,6 @@ def in_blocks(predict: Callable[[FloatArray], FloatArray], x: FloatArray, inputs
         for first in range(0, len(x), step):
             predicted[first : first + step] = predict(np.array(x[first : first + step], dtype=float, order="C"))
     return predicted
-
-
-def require_shapes(owner: object, **shapes: tuple[int, ...]) -> None:
-    """For a predictor's __post_init__: each named field holds finite numbers in the given shape; () is one number."""
-    for name, shape in shapes.items():
-        value = getattr(owner, name)
-        numeric = isinstance(value, np.ndarray if shape else int | float) and np.asarray(value).dtype.kind in "fiu"
-        if not numeric or np.shape(value) != shape or not np.isfinite(value).all():
-            raise ValueError(f"{type(owner).__name__}.{name} should hold finite numbers in the shape {shape}")
 
 
 class Regressor(RegressorMixin, BaseEstimator):

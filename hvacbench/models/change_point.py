@@ -7,15 +7,7 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from hvacbench.arrays import BoolArray, FloatArray
-from hvacbench.models.weekly_curves import (
-    COLLINEAR,
-    WEEK_HOURS,
-    Fit,
-    Rows,
-    TemperatureBaseline,
-    fit_curve,
-    hinges,
-)
+from hvacbench.models.weekly_curves import COLLINEAR, WEEK_HOURS, Fit, Rows, TemperatureBaseline, fit_curve, hinges
 
 FIRST_GRID, FINER_GRID, GRIDS = 25, 9, 5
 EDGE_SHARE = 0.05  # At least this share of the rows, and two temperatures, lie beyond a change point.

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from hvacbench.arrays import FloatArray, IntArray
-from hvacbench.compiled import compiled
-from hvacbench.models.base import in_blocks, require_shapes
+from hvacbench.arrays import FloatArray, IntArray, require_shapes
+from hvacbench.common import compiled
+from hvacbench.models.base import in_blocks
 
 LEAF = -1
 

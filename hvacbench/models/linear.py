@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hvacbench.arrays import FloatArray
-from hvacbench.models.base import Regressor, in_blocks, require_shapes
+from hvacbench.arrays import FloatArray, require_shapes
+from hvacbench.models.base import Regressor, in_blocks
 from hvacbench.models.scaling import Scaling
 
 COLLINEAR = 1e-10  # Directions in which the scaled inputs vary less than this, relatively, are rounding error.

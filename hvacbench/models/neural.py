@@ -9,15 +9,13 @@ from typing import Any
 import numpy as np
 
 from hvacbench.arrays import FloatArray
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
 from hvacbench.evolution import BatchObjective, Optimum, differential_evolution, genetic_algorithm, jade
 from hvacbench.models.neural_settings import OPTIMISER_SETTINGS, NetworkSettings
 from hvacbench.models.perceptron import Perceptron
 from hvacbench.models.scaling import Scaling
 from hvacbench.models.settings import seeds
-from hvacbench.network import Layout, Problem, Schedule, Trained, train
-from hvacbench.network.layout import Weights, nguyen_widrow
-from hvacbench.network.training import passes_per_epoch
+from hvacbench.network import Layout, Problem, Schedule, Trained, Weights, nguyen_widrow, passes_per_epoch, train
 
 MOST_WEIGHTS = 4000  # Levenberg-Marquardt holds several square matrices of this size.
 FULL_EPOCH_ROWS = 10_000  # With more rows, the default number of epochs shrinks in proportion.

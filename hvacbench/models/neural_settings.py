@@ -7,11 +7,10 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, ValidationError, WrapValidator
 
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
 from hvacbench.models.base import Regressor
 from hvacbench.models.settings import Count, NonNegative, Positive, PositiveShare, RandomState, Share, within
-from hvacbench.network.layout import Activation
-from hvacbench.network.training import Trainer
+from hvacbench.network import Activation, Trainer
 
 # What a setting left at None becomes: MATLAB's trainlm and trainbr, and Lu et al.'s back-propagation.
 TRAINER_DEFAULTS: dict[str, dict[str, Any]] = {

@@ -5,10 +5,10 @@ from typing import get_args
 
 import numpy as np
 
-from hvacbench.arrays import FloatArray
-from hvacbench.models.base import in_blocks, require_shapes
+from hvacbench.arrays import FloatArray, require_shapes
+from hvacbench.models.base import in_blocks
 from hvacbench.models.scaling import Scaling, scaled_columns
-from hvacbench.network.layout import Activation, Weights, forward
+from hvacbench.network import Activation, Weights, forward
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from hvacbench.arrays import FloatArray
-from hvacbench.models.base import require_shapes
+from hvacbench.arrays import FloatArray, require_shapes
 
 ROUNDING = 1e-13  # A column that varies by less than this share of its size is constant.
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, get_type_hints
 import numpy as np
 from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, ValidationError
 
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
 
 
 def _not_a_switch(value: Any) -> Any:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.svm import SVR
 
-from hvacbench.arrays import FloatArray
-from hvacbench.models.base import Regressor, in_blocks, require_shapes
+from hvacbench.arrays import FloatArray, require_shapes
+from hvacbench.models.base import Regressor, in_blocks
 from hvacbench.models.scaling import Scaling, scaled_columns
 from hvacbench.models.settings import Count, NonNegative, Positive, RandomState
 

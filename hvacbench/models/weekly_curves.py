@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 from sklearn.utils.validation import _check_sample_weight, validate_data
 
-from hvacbench.arrays import BoolArray, FloatArray, IntArray
-from hvacbench.errors import InputError, suggest
-from hvacbench.models.base import BLOCK_CELLS, Regressor, in_blocks, one_thread, require_shapes
+from hvacbench.arrays import BoolArray, FloatArray, IntArray, require_shapes
+from hvacbench.common import InputError, one_thread, suggest
+from hvacbench.models.base import BLOCK_CELLS, Regressor, in_blocks
 from hvacbench.models.settings import within
 
 WEEK_HOURS = 168

@@ -1,8 +1,5 @@
 """Networks with one hidden layer and one linear output, on scaled arrays."""
 
-from hvacbench.network.layout import Layout
-from hvacbench.network.problem import Problem
-from hvacbench.network.solver import levenberg_marquardt
-from hvacbench.network.training import Schedule, Trained, train
+import lazy_loader
 
-__all__ = ["Layout", "Problem", "Schedule", "Trained", "levenberg_marquardt", "train"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

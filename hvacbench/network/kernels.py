@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from hvacbench.arrays import FloatArray, IntArray
-from hvacbench.compiled import compiled, inlined
+from hvacbench.common import compiled, inlined
 from hvacbench.network.lanes import filled, fma, load, store, tanh, total
 
 BLOCK = 64

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from hvacbench.arrays import FloatArray
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
 from hvacbench.plant.climate import normal_temp_c
 from hvacbench.plant.water_system import plant_state
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hvacbench.common import DIGITS, HUGE, UNDEFINED, decimals_for, number, printable
 from hvacbench.report.document import Table
-from hvacbench.wording import DIGITS, HUGE, UNDEFINED, decimals_for, number, printable
 
 SIGNIFICANT = "significant"
 """In `Table.formats`, for a column of unlike quantities: each number gets its own decimals."""

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from hvacbench.dataset.sources import data_files
-from hvacbench.dataset.table import Account, Dataset, Finding
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
+from hvacbench.dataset import Dataset
+from hvacbench.reading import Account, Finding, data_files
 from hvacbench.report.delimited import write_csv
 from hvacbench.report.document import Block, Document, Section, Table, Text
 
 if TYPE_CHECKING:
-    from hvacbench.experiment.intake import Checked, Draft
+    from hvacbench.drafting import Draft
+    from hvacbench.experiment import Checked
 
 
 def account_section(account: Account, findings: Sequence[Finding]) -> Section:

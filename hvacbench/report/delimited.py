@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hvacbench.files import replacing
+from hvacbench.common import replacing
 
 CHUNK_ROWS = 100_000
 FORMULA = r"^(\s*[=+\-@]|[\t\r])"

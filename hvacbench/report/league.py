@@ -11,7 +11,7 @@ from hvacbench.report.plotting import label_inches, list_inches, looks, name_row
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
-    from hvacbench.experiment.league import League
+    from hvacbench.experiment import League
 
 _SITE_COLUMNS = {"site": "Site", "rows": "Rows", "protocol": "Protocol", "recommended": "Use"}
 _SITE_COLUMNS |= {"cvrmse": "CV(RMSE) (%)", "r2": "R²", "rmse": "RMSE", "unit": "Unit"}

@@ -14,7 +14,7 @@ import numpy as np
 from rich.cells import cell_len, chop_cells
 
 from hvacbench.arrays import FloatArray
-from hvacbench.wording import printable
+from hvacbench.common import printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

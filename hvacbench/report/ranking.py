@@ -6,15 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from hvacbench.common import listed
 from hvacbench.report.cells import SHORT_ROWS, frame_of
 from hvacbench.report.document import Block, Document, Figure, Section, Table, Text
 from hvacbench.report.figures.inputs import Measure, draw_grades, draw_importance
 from hvacbench.report.plotting import Look, list_inches, with_unit
-from hvacbench.wording import listed
 
 if TYPE_CHECKING:
-    from hvacbench.experiment.grey import GreyRelation
-    from hvacbench.experiment.sensitivity import Sensitivity
+    from hvacbench.experiment import GreyRelation, Sensitivity
 
 DRAWN_INPUTS = 30
 NAMED_INPUTS = 3

@@ -3,13 +3,12 @@
 import os
 from pathlib import Path
 
-from hvacbench.experiment.folder import publishing
-from hvacbench.experiment.league import League
-from hvacbench.experiment.results import Results
-from hvacbench.report import render
+from hvacbench.experiment import League, Results
 from hvacbench.report.document import Document
 from hvacbench.report.experiment import experiment_document
+from hvacbench.report.formats.folder import render
 from hvacbench.report.league import league_document
+from hvacbench.storage import publishing
 
 
 def fill_run_folder(results: Results | League, empty_folder: Path, jobs: int | None) -> Document:

@@ -5,17 +5,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from hvacbench.analysis.metrics import METRICS
+from hvacbench.analysis import METRICS
+from hvacbench.common import amount, listed
 from hvacbench.report.cells import SHORT_ROWS, SIGNIFICANT
 from hvacbench.report.data_account import account_section
 from hvacbench.report.document import Block, Document, Section, Table, Text
-from hvacbench.wording import amount, listed
 
 if TYPE_CHECKING:
-    from hvacbench.deployment.drift import Drift
-    from hvacbench.deployment.predicting import Tally
-    from hvacbench.deployment.updating import Update
-    from hvacbench.saved import SavedModel
+    from hvacbench.deployment import Drift, Tally, Update
+    from hvacbench.storage import SavedModel
 
 SHOWN_METRICS = ("rmse", "mae", "cvrmse", "r2")
 

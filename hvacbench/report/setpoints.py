@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from hvacbench.common import amount, listed, number
 from hvacbench.report.cells import frame_of
 from hvacbench.report.data_account import account_section
 from hvacbench.report.document import Block, Document, Figure, Section, Table, Text
 from hvacbench.report.figures.setpoints import COLUMNS, Across, Schedule, draw_schedules
 from hvacbench.report.plotting import grid_inches, with_unit
-from hvacbench.wording import amount, listed, number
 
 if TYPE_CHECKING:
-    from hvacbench.setpoints import Setpoints
-    from hvacbench.setpoints.conditions import Band
+    from hvacbench.setpoints import Band, Setpoints
 
 AS_NOW = "as now"
 TRIAL = (

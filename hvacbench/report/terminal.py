@@ -11,9 +11,9 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text as Styled
 
+from hvacbench.common import printable
 from hvacbench.report.cells import Column, cells_of
 from hvacbench.report.document import SIMULATED, Document, Table, Text
-from hvacbench.wording import printable
 
 WIDTH = 80
 GAP = 2

@@ -1,5 +1,5 @@
 """Measurement and verification: avoided energy, with a band that allows for errors that persist."""
 
-from hvacbench.savings.estimate import Savings, estimate_savings
+import lazy_loader
 
-__all__ = ["Savings", "estimate_savings"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

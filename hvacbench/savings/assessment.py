@@ -7,9 +7,8 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.arrays import FloatArray, IntArray
-from hvacbench.config.model_list import ModelChoice
-from hvacbench.errors import InputError
-from hvacbench.models.base import one_thread
+from hvacbench.common import InputError, one_thread
+from hvacbench.config import ModelChoice
 from hvacbench.savings import guideline
 from hvacbench.savings.band import running_half_widths
 from hvacbench.savings.baseline import Baseline, fit_baseline

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from hvacbench.arrays import FloatArray, IntArray
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
 from hvacbench.savings.baseline import Baseline
 from hvacbench.savings.meter import DAY, Meter
 from hvacbench.savings.noise import Evidence, half_widths

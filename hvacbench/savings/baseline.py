@@ -8,10 +8,8 @@ import pandas as pd
 from sklearn.utils.validation import has_fit_parameter
 
 from hvacbench.arrays import FloatArray
-from hvacbench.config.model_list import ModelChoice
-from hvacbench.models.change_point import SHAPES
-from hvacbench.models.linear import Plane
-from hvacbench.models.weekly_curves import WeeklyCurves, calendar_weights, hinges, week_hours
+from hvacbench.config import ModelChoice
+from hvacbench.models import SHAPES, Plane, WeeklyCurves, calendar_weights, hinges, week_hours
 from hvacbench.savings.meter import Meter
 
 FOLDS = 6

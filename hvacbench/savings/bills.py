@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.arrays import FloatArray
-from hvacbench.dataset.names import name_key
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
+from hvacbench.reading import name_key
 from hvacbench.savings.meter import DAY
 
 DAYS_COLUMNS = ("days", "billing_days", "bill_days", "days_billed", "n_days", "num_days", "number_of_days")

@@ -8,13 +8,11 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from hvacbench.config import Config, ConfigSource, load_config
-from hvacbench.config.data import DateRange
-from hvacbench.config.model_list import ModelChoice, parse_model
+from hvacbench.common import InputError, located
+from hvacbench.config import Config, ConfigSource, DateRange, ModelChoice, load_config, parse_model
 from hvacbench.dataset import Dataset
-from hvacbench.dataset.calendar import is_calendar_name
-from hvacbench.errors import InputError, located
-from hvacbench.models.weekly_curves import TemperatureBaseline, temperature_candidates
+from hvacbench.models import TemperatureBaseline, temperature_candidates
+from hvacbench.reading import calendar_name
 from hvacbench.savings import guideline
 from hvacbench.savings.assessment import CONFIDENCE, Assessment, assess
 from hvacbench.savings.meter import DAY, Meter
@@ -114,7 +112,7 @@ def _with_temperature(choice: ModelChoice, dataset: Dataset, meter: Meter) -> Mo
 
 def _shifted_inputs(found: Assessment) -> Iterator[str]:
     """Inputs that the weather no longer explains as it did. If the retrofit moved one, it hides part of the saving."""
-    names = [name for name in found.before.inputs if not is_calendar_name(name.partition("=")[0])]
+    names = [name for name in found.before.inputs if not calendar_name(name.partition("=")[0])]
     names = [name for name in names if found.before.inputs[name].nunique() > 2]
     weather = [names[at] for at in temperature_candidates(names, found.before.inputs[names].to_numpy())]
     for name in [name for name in names if name not in weather][:CHECKED_INPUTS]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtrit
 
-from hvacbench.analysis.metrics import cvrmse, nmbe
+from hvacbench.analysis import cvrmse, nmbe
 from hvacbench.arrays import FloatArray
 from hvacbench.savings.baseline import Baseline
 from hvacbench.savings.meter import MONTH_DAYS, Meter

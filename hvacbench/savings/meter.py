@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.arrays import BoolArray, FloatArray, IntArray
-from hvacbench.config.data import DateRange
-from hvacbench.dataset.calendar import within
+from hvacbench.config import DateRange
+from hvacbench.dataset import within
 
 DAY = pd.Timedelta(days=1)
 MONTH_DAYS = 365.25 / 12

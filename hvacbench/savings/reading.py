@@ -7,15 +7,10 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.arrays import BoolArray, FloatArray
-from hvacbench.config.data import DataSettings
-from hvacbench.config.savings import SavingsSettings
-from hvacbench.dataset import Dataset, load_dataset
-from hvacbench.dataset import cadence as beats
-from hvacbench.dataset.calendar import within
-from hvacbench.dataset.names import name_words
-from hvacbench.dataset.quantities import guess_kind
-from hvacbench.dataset.zones import instants, wall_clock
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
+from hvacbench.config import DataSettings, SavingsSettings
+from hvacbench.dataset import Dataset, guess_kind, load_dataset, within
+from hvacbench.reading import DAY, instants, name_words, step_name, wall_clock
 from hvacbench.savings import bills
 from hvacbench.savings.meter import Meter
 
@@ -27,7 +22,7 @@ _INTEGRALS = {
     **{"ton": ("ton-h", 1), "RT": ("ton-h", 1), "MBH": ("kBtu", 1), "hp": ("hp-h", 1)},
     **{"gpm": ("gal", 60), "cfm": ("ft³", 60), "L/min": ("L", 60)},
 }
-BILL_STEP = 1.5 * beats.DAY
+BILL_STEP = 1.5 * DAY
 HABIT_STEPS = 7
 ODD_SHARE = 0.02
 """More than this share of repeated stamps, or of rows at another step, means that the rows are not one even series."""
@@ -149,9 +144,9 @@ def _billed(dataset: Dataset, lengths: bills.Lengths, days_column: str | None) -
 def _stepped(dataset: Dataset, step: int) -> Meter:
     """Daily stamps often move by an hour with summer time, which must not move them to another day."""
     stamps, inputs, use = pd.DatetimeIndex(wall_clock(dataset.time)), dataset.features, dataset.target.to_numpy()
-    if step < 0.9 * beats.DAY:
+    if step < 0.9 * DAY:
         starts = stamps - pd.Timedelta(microseconds=step * (dataset.settings.stamps == "end"))
-        return Meter("hourly", starts, starts, np.full(len(use), step / beats.DAY), use, inputs)
+        return Meter("hourly", starts, starts, np.full(len(use), step / DAY), use, inputs)
     is_early = (stamps.hour == 23) & (stamps.hour == 0).any()
     starts = stamps.normalize() + pd.to_timedelta(is_early.astype(int), "D")
     return Meter("daily", starts, starts, np.ones(len(use)), use, inputs)
@@ -165,7 +160,7 @@ def read_meter(data: DataSettings, settings: SavingsSettings) -> Reading:
         dataset, lengths = _with_bill_lengths(dataset, data, settings.days)
         meter, notes = _billed(dataset, lengths, settings.days)
     elif settings.days:
-        raise InputError(f"savings.days: it is for bills, and these rows are {beats.step_name(step)} apart. Remove it.")
+        raise InputError(f"savings.days: it is for bills, and these rows are {step_name(step)} apart. Remove it.")
     else:
         meter, notes = _stepped(dataset, step), []
     target, unit = data.target, dataset.units.get(data.target, "")

@@ -1,5 +1,5 @@
 """The settings with the least predicted power at each operating condition. docs/setpoints.md gives the method."""
 
-from hvacbench.setpoints.advice import Setpoints, advise_setpoints
+import lazy_loader
 
-__all__ = ["Setpoints", "advise_setpoints"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -6,13 +6,11 @@ from math import nan
 import numpy as np
 import pandas as pd
 
-from hvacbench.analysis.metrics import rms
+from hvacbench.analysis import rms
+from hvacbench.common import InputError, located, one_thread
 from hvacbench.config import ConfigSource, load_config
-from hvacbench.dataset import load_dataset
-from hvacbench.dataset.table import Dataset
-from hvacbench.errors import InputError, located
-from hvacbench.experiment.comparison import Progress
-from hvacbench.models.base import one_thread
+from hvacbench.dataset import Dataset, load_dataset
+from hvacbench.experiment import Progress
 from hvacbench.setpoints.checks import RuleCheck, check_rules, ruled_rows, running_rows, tied_finding
 from hvacbench.setpoints.conditions import Band, Condition, dial_for, operating_conditions, step_of
 from hvacbench.setpoints.response import Columns, Response, learn_response

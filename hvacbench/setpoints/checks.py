@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hvacbench.arrays import BoolArray, FloatArray
-from hvacbench.dataset.table import Account, Dataset, Finding
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
+from hvacbench.dataset import Dataset
+from hvacbench.reading import Account, Finding
 from hvacbench.setpoints.roles import Roles
 
 OFF_SHARE = 0.02

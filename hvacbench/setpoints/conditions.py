@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.arrays import FloatArray, IntArray
-from hvacbench.config.setpoints import Control
-from hvacbench.dataset.table import Dataset
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
+from hvacbench.config import Control
+from hvacbench.dataset import Dataset
 
 TAIL = 0.01
 """This share at each end of a range is not counted as seen, so that a stray reading widens nothing."""

@@ -13,15 +13,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hvacbench.analysis.support import Support
+from hvacbench.analysis import Support
 from hvacbench.arrays import FloatArray, IntArray
-from hvacbench.config.model_list import ModelChoice
-from hvacbench.config.validation import ValidationSettings
-from hvacbench.cores import spread
-from hvacbench.dataset.table import Dataset
-from hvacbench.experiment.comparison import Progress
-from hvacbench.experiment.design import plan_splits
-from hvacbench.experiment.fitting import seeded
+from hvacbench.common import spread
+from hvacbench.config import ModelChoice, ValidationSettings
+from hvacbench.dataset import Dataset
+from hvacbench.experiment import Progress, plan_splits, seeded
 from hvacbench.setpoints.checks import logged_columns
 from hvacbench.setpoints.roles import Roles, coded
 

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.arrays import FloatArray
-from hvacbench.config.setpoints import Control, SetpointsSettings
-from hvacbench.dataset.expressions import Expression, parse_derived
-from hvacbench.dataset.names import Headers, name_words
-from hvacbench.dataset.table import Dataset
-from hvacbench.errors import InputError, located, suggest
+from hvacbench.common import InputError, located, suggest
+from hvacbench.config import Control, SetpointsSettings
+from hvacbench.dataset import Dataset, Expression, parse_derived
+from hvacbench.reading import Headers, name_words
 
 LOAD_WORDS = {"load", "tons", "tonnage", "rt"}
 TIED_SHARE = 0.25

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import stdtrit
 
-from hvacbench.analysis.metrics import rms
+from hvacbench.analysis import rms
 from hvacbench.arrays import BoolArray, FloatArray, IntArray
 from hvacbench.evolution import BatchObjective, jade
 from hvacbench.setpoints.conditions import Dial

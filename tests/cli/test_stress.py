@@ -12,9 +12,9 @@ import pytest
 import yaml
 from rich.cells import cell_len
 
-from hvacbench.experiment.folder import safe_name
 from hvacbench.report.cells import cells_of
 from hvacbench.report.document import Table
+from hvacbench.storage.folder import safe_name
 
 ONE = ("--jobs", 1)
 PLAIN = ("kw", "load", "supply", "site", "day")
@@ -25,7 +25,7 @@ def _without_drawing(monkeypatch):
     def fill_folder(document, folder, jobs):
         (folder / "report.md").write_text(repr(list(map(cells_of, document.blocks(Table)))), encoding="utf-8")
 
-    monkeypatch.setattr("hvacbench.report.formats.folder.fill_folder", fill_folder)
+    monkeypatch.setattr("hvacbench.report.run_folder.render", fill_folder)
 
 
 def lay_out(names=PLAIN, change=lambda table: table, **sections):

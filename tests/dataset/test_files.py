@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from hvacbench import InputError
-from hvacbench.dataset import delimited
+from hvacbench.reading import delimited
 
 HEADER = "time,x,kw\n"
 ROWS = "2024-01-13 00:00,-1.5,1200.25\n2024-01-13 01:00,2,30\n2024-01-13 02:00,3.25,0\n"

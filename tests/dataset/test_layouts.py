@@ -5,9 +5,9 @@ import datetime as dt
 import openpyxl
 import pytest
 
+from hvacbench.common import InputError
 from hvacbench.config.data import DataSettings
 from hvacbench.dataset import stream_rows
-from hvacbench.errors import InputError
 
 PAIRS = "{}\n2024-01-01 01:00,10,2024-01-01 00:00,1\n2024-01-01 02:00,20,2024-01-01 01:00,2\n,,2024-01-01 02:00,3\n"
 SCATTER = [(3, 10), (9, 31), (4, 17), (7, 22), (1, 8), (8, 29), (2, 5), (6, 26), (5, 13), (5, 19)]

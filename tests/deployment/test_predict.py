@@ -55,7 +55,7 @@ def test_flat_believable_values_outside_the_training_rows_are_flagged(log, confi
 def test_chunks_make_no_difference(network, log, tmp_path, monkeypatch):
     pd.concat([log] * 8).to_csv(tmp_path / "new.csv", index=False)
     whole = hvacbench.predict(network, tmp_path / "new.csv")
-    monkeypatch.setattr("hvacbench.dataset.delimited.BLOCK_CHARACTERS", 100_000)
+    monkeypatch.setattr("hvacbench.reading.delimited.BLOCK_CHARACTERS", 100_000)
     monkeypatch.setattr("hvacbench.deployment.predicting.BATCH_CELLS", 2000)
     parts = hvacbench.predict(network, tmp_path / "new.csv")
     pd.testing.assert_frame_equal(parts, whole)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
 from hvacbench.evolution import BatchObjective, differential_evolution, genetic_algorithm, jade
 from hvacbench.evolution.differential import add_to_archive, cauchy_factors, lehmer_mean, pick_others
 from hvacbench.evolution.genetic import cross, mutate, roulette_shares

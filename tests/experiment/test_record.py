@@ -8,13 +8,13 @@ import pytest
 
 import hvacbench
 from hvacbench import InputError, load_results
-from hvacbench.experiment import folder as folders
 from hvacbench.experiment.league import League, Standing, load_league
-from hvacbench.experiment.record import FORMAT
 from hvacbench.report.document import Figure, Table, Text
 from hvacbench.report.experiment import experiment_document
 from hvacbench.report.formats.pictures import draw_picture
 from hvacbench.report.league import league_document
+from hvacbench.storage import folder as folders
+from hvacbench.storage.record import FORMAT
 
 STORED = Path(__file__).parents[1] / "fixtures" / "runs"
 FILES = [path.relative_to(STORED / "format-1").as_posix() for path in sorted(STORED.glob("format-1/*/**/*.*"))]

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
 from hvacbench.models import make_model
 from hvacbench.models.forest import Forest
 

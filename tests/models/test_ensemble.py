@@ -16,7 +16,7 @@ from hvacbench.models.ensemble.glitches import glitches
 from hvacbench.models.ensemble.process import Process, _Evidence
 from hvacbench.models.ensemble.series import series_columns
 from hvacbench.models.forest import Forest
-from hvacbench.saved.kinds import decode, encode
+from hvacbench.storage.model_file import decode, encode
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 NOISE = 0.5

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
 from hvacbench.evolution import jade
 from hvacbench.models import make_model, neural
 

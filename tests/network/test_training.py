@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.neural_network import MLPRegressor
 
-from hvacbench.compiled import compiled
+from hvacbench.common import compiled
 from hvacbench.network import Layout, Problem, Schedule, train
 from hvacbench.network.descent import gradient_descent
 from hvacbench.network.layout import forward, nguyen_widrow

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
 from hvacbench.plant import plant_state, simulate_chiller, true_operation
 
 SETPOINTS = ["chw_supply_c", "chw_flow_m3_h", "cw_supply_c", "cw_flow_m3_h"]

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hvacbench.errors import InputError
+from hvacbench.common import InputError
 from hvacbench.report.delimited import write_csv, write_csv_chunks
 
 

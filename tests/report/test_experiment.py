@@ -12,7 +12,7 @@ from rich.cells import cell_len
 from hvacbench.config.portable import without_folders
 from hvacbench.experiment.comparison import run
 from hvacbench.experiment.grey import grey_relation
-from hvacbench.experiment.sensitivity import sensitivity
+from hvacbench.experiment.input_importance import sensitivity
 from hvacbench.report import render
 from hvacbench.report.document import Figure, Listing, Table, Text
 from hvacbench.report.experiment import experiment_document

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 from rich.cells import cell_len
 
+from hvacbench.common import number
 from hvacbench.report.cells import cells_of
 from hvacbench.report.document import Document, Section, Table, Text
 from hvacbench.report.terminal import print_document
-from hvacbench.wording import number
 
 
 def document_of(*blocks, simulated=False):

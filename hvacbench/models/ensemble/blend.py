@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hvacbench.arrays import FloatArray
-from hvacbench.models.base import in_blocks, require_shapes
+from hvacbench.arrays import FloatArray, require_shapes
+from hvacbench.models.base import in_blocks
 from hvacbench.models.ensemble.committee import Committee
 from hvacbench.models.ensemble.frame import Frame, Views
 from hvacbench.models.ensemble.process import Process

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hvacbench.arrays import FloatArray, IntArray
-from hvacbench.compiled import compiled
+from hvacbench.common import compiled
 from hvacbench.models.forest import LEAF, Forest, Tree
 
 DEPTH, CANDIDATES = 8, 32  # Each level takes the best of this many random questions.

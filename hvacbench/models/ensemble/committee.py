@@ -7,12 +7,9 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from hvacbench.arrays import FloatArray, IntArray
-from hvacbench.models.base import require_shapes
+from hvacbench.arrays import FloatArray, IntArray, require_shapes
 from hvacbench.models.ensemble.frame import Views
-from hvacbench.network import Layout, Problem, levenberg_marquardt
-from hvacbench.network.layout import forward
-from hvacbench.network.solver import effective_weights
+from hvacbench.network import Layout, Problem, effective_weights, forward, levenberg_marquardt
 
 MEMBERS = 8
 STRETCHES = 3  # That each member leaves out.

@@ -7,7 +7,7 @@ from sklearn import config_context
 from sklearn.tree import ExtraTreeRegressor
 
 from hvacbench.arrays import FloatArray, IntArray
-from hvacbench.compiled import compiled
+from hvacbench.common import compiled
 from hvacbench.models.forest import LEAF, Tree
 
 FEATURE_SHARE = 0.6

@@ -5,8 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from hvacbench.arrays import BoolArray, FloatArray
-from hvacbench.models.base import require_shapes
+from hvacbench.arrays import BoolArray, FloatArray, require_shapes
 from hvacbench.models.scaling import Scaling, scaled_columns
 
 TAIL, WILD = 0.01, 10  # A wild value lies beyond the 1% or 99% quantile by ten times their distance apart.

@@ -8,8 +8,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
-from hvacbench.arrays import FloatArray
-from hvacbench.models.base import require_shapes
+from hvacbench.arrays import FloatArray, require_shapes
 from hvacbench.models.ensemble.frame import REACH, Views
 
 RANK_SHARE = 0.5

@@ -5,8 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from hvacbench.arrays import FloatArray, IntArray
-from hvacbench.models.base import require_shapes
+from hvacbench.arrays import FloatArray, IntArray, require_shapes
 
 LEAST_JUMP = 2.0  # From one series to the next, as a multiple of the usual step between rows.
 RECENT_SHARE = 0.25

@@ -1,6 +1,6 @@
 """The report of a run: the verdict, then the evidence for it. Each section has its own file."""
 
-from hvacbench.experiment.results import Results
+from hvacbench.experiment import Results
 from hvacbench.report.document import Document
 from hvacbench.report.experiment.data import data_section
 from hvacbench.report.experiment.fits import inputs_section, training_section

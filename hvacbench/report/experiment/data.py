@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hvacbench.dataset.table import Account, Finding
+from hvacbench.reading import Account, Finding
 from hvacbench.report.cells import SHORT_ROWS, SIGNIFICANT, frame_of
 from hvacbench.report.data_account import account_section
 from hvacbench.report.document import Block, Section, Table

@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from hvacbench.analysis.metrics import relative_errors
+from hvacbench.analysis import relative_errors
 from hvacbench.arrays import FloatArray
 from hvacbench.report.cells import SHORT_ROWS, frame_of
 from hvacbench.report.document import Block, Figure, Section, Table, Text

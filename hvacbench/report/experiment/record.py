@@ -5,10 +5,10 @@ from typing import Any
 
 import yaml
 
+from hvacbench.common import listed
 from hvacbench.report.cells import frame_of
 from hvacbench.report.document import Block, Listing, Section, Table, Text
 from hvacbench.report.experiment.run import Run
-from hvacbench.wording import listed
 
 MAIN_SETTINGS = ("hidden", "activation", "trainer", "initialiser")
 

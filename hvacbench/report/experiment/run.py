@@ -7,8 +7,8 @@ from typing import Any
 
 import pandas as pd
 
-from hvacbench.analysis.metrics import METRICS
-from hvacbench.experiment.results import Results
+from hvacbench.analysis import METRICS
+from hvacbench.experiment import Results
 from hvacbench.report.plotting import Look, looks, with_unit
 
 FAILED = "failed"

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from hvacbench.analysis.metrics import METRICS
+from hvacbench.analysis import METRICS
 from hvacbench.report.cells import SHORT_ROWS, frame_of
 from hvacbench.report.document import Block, Figure, Section, Table, Text
 from hvacbench.report.experiment.run import Run

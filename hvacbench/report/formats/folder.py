@@ -6,8 +6,7 @@ from pathlib import Path
 
 from loky import cpu_count
 
-from hvacbench.cores import gather, start_helpers
-from hvacbench.files import replacing
+from hvacbench.common import gather, replacing, start_helpers
 from hvacbench.report.delimited import write_csv
 from hvacbench.report.document import TOP_TABLES, Document, Figure, Section, Table, Text
 from hvacbench.report.formats.latex import latex_table
@@ -26,8 +25,11 @@ FIGURES_PER_PROCESS = 3
 """Fewer would not repay loading matplotlib there."""
 
 
-def fill_folder(document: Document, folder: Path, jobs: int | None) -> None:
-    """Helpers load matplotlib while this process writes the tables. Then all draw, the largest figures first."""
+def render(document: Document, folder: Path, jobs: int | None = 1) -> None:
+    """Fill `folder` with report.md, report.html, tables.xlsx, figures/ and tables/. `jobs=None` uses all cores.
+
+    Workers load matplotlib while this process writes the tables. Then all draw, the largest figures first.
+    """
     figures = sorted(document.blocks(Figure), key=lambda figure: -figure.inches[1])
     jobs = min(jobs or cpu_count(), max(len(figures) // FIGURES_PER_PROCESS, 1))
     start_helpers(jobs, DRAWING_MODULES)

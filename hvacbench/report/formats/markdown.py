@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
+from hvacbench.common import printable
 from hvacbench.report.cells import cells_of
 from hvacbench.report.document import SIMULATED, Block, Document, Figure, Listing, Table
 from hvacbench.report.formats.pictures import Picture
-from hvacbench.wording import printable
 
 MARKUP = re.compile(r"[\\`*\[\]|$~#]|(?<![^\W_])_|_(?![^\W_])")
 """An underscore between two letters is no emphasis, and is left as it is so that the source stays readable."""

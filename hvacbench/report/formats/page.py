@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from hvacbench.common import printable
 from hvacbench.report.cells import cells_of
 from hvacbench.report.document import SIMULATED, Document
 from hvacbench.report.formats.pictures import Picture
-from hvacbench.wording import printable
 
 MEDIA_TYPES = {"png": "image/png", "svg": "image/svg+xml"}
 

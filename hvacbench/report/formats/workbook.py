@@ -12,10 +12,9 @@ from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 from rich.cells import cell_len
 
-from hvacbench.files import replacing
+from hvacbench.common import UNDEFINED, printable, replacing
 from hvacbench.report.cells import cells_of, is_number, note_for
 from hvacbench.report.document import SIMULATED, Document, Table
-from hvacbench.wording import UNDEFINED, printable
 
 MOST_CELLS = 20_000
 """Of one sheet. Writing a workbook is slow, and the CSV file holds a long table whole."""

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from hvacbench.common import DIGITS, amount, number
 from hvacbench.report.document import Block, Figure, Section, Table, Text
 from hvacbench.report.figures.savings import draw_cumulative
 from hvacbench.report.plotting import with_unit
-from hvacbench.wording import DIGITS, amount, number
 
 if TYPE_CHECKING:
-    from hvacbench.savings.estimate import Period, Savings
+    from hvacbench.savings import Period, Savings
 
 BAND_POINTS, LINE_POINTS = 26, 1500
 AMOUNTS = ["predicted", "measured", "avoided"]

@@ -7,18 +7,16 @@ import numpy as np
 import pandas as pd
 
 from hvacbench import __version__
-from hvacbench.models.linear import Plane
-from hvacbench.models.weekly_curves import WeeklyCurves, temperature_candidates
+from hvacbench.common import amount, listed, number
+from hvacbench.models import Plane, WeeklyCurves, temperature_candidates
 from hvacbench.report.document import Block, Figure, Section, Table, Text
 from hvacbench.report.figures.savings import draw_history, draw_signature
 from hvacbench.report.plotting import with_unit
-from hvacbench.savings.guideline import months_of, refitted_k
-from hvacbench.wording import amount, listed, number
+from hvacbench.savings import months_of, refitted_k
 
 if TYPE_CHECKING:
     from hvacbench.arrays import FloatArray
-    from hvacbench.savings import Savings
-    from hvacbench.savings.meter import Meter
+    from hvacbench.savings import Meter, Savings
 
 _MODELLED = {"hourly": "use in each interval", "daily": "daily use", "billing": "use per day"}
 OUT_OF_FOLD = " It has no count of parameters, so its statistics are of stretches held out from its fit, with p = 0."

@@ -1,0 +1,32 @@
+from .common import InputError as InputError
+from .config import Config as Config
+from .config import load_config as load_config
+from .dataset import Dataset as Dataset
+from .deployment import Update as Update
+from .deployment import fit as fit
+from .deployment import predict as predict
+from .deployment import update as update
+from .drafting import Draft as Draft
+from .drafting import init as init
+from .experiment import Checked as Checked
+from .experiment import GreyRelation as GreyRelation
+from .experiment import League as League
+from .experiment import Results as Results
+from .experiment import Sensitivity as Sensitivity
+from .experiment import Verdict as Verdict
+from .experiment import check as check
+from .experiment import grey_relation as grey_relation
+from .experiment import load_results as load_results
+from .experiment import run as run
+from .experiment import run_portfolio as run_portfolio
+from .experiment import sensitivity as sensitivity
+from .models import make_model as make_model
+from .report import write_report as write_report
+from .savings import Savings as Savings
+from .savings import estimate_savings as estimate_savings
+from .setpoints import Setpoints as Setpoints
+from .setpoints import advise_setpoints as advise_setpoints
+from .storage import SavedModel as SavedModel
+from .storage import load_model as load_model
+
+__version__: str

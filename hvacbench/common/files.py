@@ -1,0 +1,34 @@
+"""Writing a file so that a failure or a kill leaves its earlier content whole."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from hvacbench.common.errors import InputError
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Turn the system's refusal to write at `path` into a message with the remedy."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot write here ({error.strerror or error}). "
+            "Close any program that has it open, free some space, or choose another --out."
+        ) from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Give a scratch path to fill; it takes the place of `path` only if the block finishes."""
+    scratch = path.parent / f".{os.getpid()}.partial.{path.name}"
+    try:
+        with writing_to(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            yield scratch
+            scratch.replace(path)
+    finally:
+        with suppress(OSError):
+            scratch.unlink()

@@ -1,0 +1,144 @@
+"""The whole config, and how it is loaded from a file or a mapping."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, PrivateAttr, ValidationError, field_validator, model_validator
+
+from hvacbench.analysis import METRICS
+from hvacbench.common import InputError, gist, located, suggest
+from hvacbench.config.data import DataSettings
+from hvacbench.config.model_list import DEFAULT_MODELS, ModelChoice, parse_model, parse_models
+from hvacbench.config.savings import SavingsSettings
+from hvacbench.config.section import AnyCase, OneOrMore, Section, explain
+from hvacbench.config.setpoints import SetpointsSettings
+from hvacbench.config.validation import FixedHoldout, ValidationSettings
+from hvacbench.config.yaml_file import read_yaml
+
+
+class GreySettings(Section):
+    normalisation: Annotated[Literal["mean", "initial", "range"], AnyCase] = "mean"
+    resolution: float = Field(0.5, gt=0, le=1)
+
+
+class Config(Section):
+    name: str = Field("experiment", min_length=1, max_length=100)
+    data: DataSettings
+    models: Annotated[tuple[ModelChoice, ...], BeforeValidator(parse_models), OneOrMore] = tuple(
+        ModelChoice.model_construct(name=name, label=name, settings={}) for name in DEFAULT_MODELS
+    )
+    reference: str | None = None
+    metrics: Annotated[tuple[str, ...], OneOrMore, Field(min_length=1)] = ("r2", "mae", "rmse")
+    validation: ValidationSettings = ValidationSettings()
+    grey: GreySettings = GreySettings()
+    setpoints: SetpointsSettings | None = None
+    savings: SavingsSettings | None = None
+
+    _origin: str = PrivateAttr("")
+    _supplied: tuple[str, ...] = PrivateAttr(())
+
+    @field_validator("metrics")
+    @classmethod
+    def _known_metrics(cls, written: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(metric_named, written)))
+
+    @model_validator(mode="after")
+    def _reference_is_listed(self) -> Self:
+        labels = [choice.label for choice in self.models]
+        if self.reference is not None and self.reference not in labels:
+            raise ValueError(
+                f'reference: "{self.reference}" is not among the models. {suggest(self.reference, labels)}'
+            )
+        return self
+
+    @property
+    def origin(self) -> str:
+        """The config's file name, for messages; empty when it did not come from a file."""
+        return self._origin
+
+    def model(self, label: str) -> ModelChoice:
+        """The listed model with this label, or else the built-in model of this name with its defaults."""
+        return next((choice for choice in self.models if choice.label == label), None) or parse_model(label)
+
+    def with_calendar_for(self, *choices: ModelChoice) -> Self:
+        """This config, with `hour` and `weekday` among the inputs if one of these models needs the time of week."""
+        if not self.data.time or all(choice.name != "towt" for choice in choices):
+            return self
+        taken = {name.casefold() for name in (self.data.target, *self.data.inputs)}
+        lacking = tuple(name for name in ("hour", "weekday") if name not in taken)
+        config = self.model_copy(update={"data": self.data.model_copy(update={"inputs": self.data.inputs + lacking})})
+        config._supplied = self._supplied + lacking
+        return config
+
+    @property
+    def listed_inputs(self) -> tuple[str, ...]:
+        """The inputs that the config itself names."""
+        return tuple(name for name in self.data.inputs if name not in self._supplied)
+
+    def resolved(self) -> dict[str, Any]:
+        """Every setting, defaults included, in a form that `load_config` reads back."""
+        return self.model_dump(mode="json", exclude={"models"}) | {"models": [m.as_entry() for m in self.models]}
+
+
+ConfigSource = Config | str | os.PathLike[str] | Mapping[str, Any]
+
+
+def metric_named(written: str) -> str:
+    """The metric's own name, from any usual spelling: R², CV(RMSE), cv_rmse."""
+    name = "".join(filter(str.isalnum, written.casefold().replace("²", "2")))
+    if name not in METRICS:
+        raise InputError(f'unknown metric "{written}". {suggest(name, METRICS)}')
+    return name
+
+
+def _validated(written: Any, default_name: str) -> Config:
+    if not isinstance(written, Mapping):
+        raise InputError("a config needs a `data:` section. `hvacbench init FILE --target COLUMN` drafts one.")
+    given = {key: value for key, value in written.items() if value is not None}
+    named = any(str(key).casefold() == "name" for key in given)
+    try:
+        config = Config.model_validate(given if named else {"name": default_name[:100], **given})
+    except ValidationError as error:
+        raise explain(error) from None
+    return config.with_calendar_for(*config.models)
+
+
+@contextmanager
+def _following(place: str) -> Iterator[None]:
+    """A path may be too long, loop, name nobody's home folder, or have letters that the locale lacks."""
+    try:
+        yield
+    except (OSError, RuntimeError, UnicodeError) as error:
+        raise InputError(
+            f"{place}: cannot follow this path ({gist(error)}). Correct it, or rename the file."
+        ) from error
+
+
+@_following("data.path")
+def _anchored(config: Config, folder: Path) -> Config:
+    """The config with its paths made absolute, so that the current folder no longer matters."""
+    validation, holdout = config.validation, config.validation.holdout
+    if isinstance(holdout, FixedHoldout) and holdout.path:
+        test_path = config.data.model_copy(update={"path": holdout.path}).anchored(folder).path
+        validation = validation.model_copy(update={"holdout": holdout.model_copy(update={"path": test_path})})
+    return config.model_copy(update={"data": config.data.anchored(folder), "validation": validation})
+
+
+def load_config(source: ConfigSource, data: str | os.PathLike[str] | None = None) -> Config:
+    """Read a config from a YAML file or a mapping. `data` points it at another copy of its data."""
+    if isinstance(source, Config):
+        config = source
+    elif isinstance(source, Mapping):
+        config = _anchored(_validated(source, "experiment"), Path.cwd())
+    else:
+        path = Path(source)
+        with located(path):
+            config = _anchored(_validated(read_yaml(path), path.stem), path.absolute().parent)
+        config._origin = str(path)
+    if data is None:
+        return config
+    with _following("--data"):
+        return config.model_copy(update={"data": config.data.at(os.fspath(data))})

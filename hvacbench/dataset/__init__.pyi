@@ -1,0 +1,15 @@
+from .assembling import append_rows as append_rows
+from .calendar import within as within
+from .expressions import Expression as Expression
+from .expressions import parse_derived as parse_derived
+from .kinds import guess_kind as guess_kind
+from .leaks import giveaways as giveaways
+from .loading import load_dataset as load_dataset
+from .loading import load_sites as load_sites
+from .preparing import in_order as in_order
+from .preparing import joined as joined
+from .preparing import with_blanks_held as with_blanks_held
+from .recipe import Recipe as Recipe
+from .streaming import stream_rows as stream_rows
+from .table import Dataset as Dataset
+from .table import InputCoding as InputCoding

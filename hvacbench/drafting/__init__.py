@@ -1,0 +1,5 @@
+"""`init`: from a data file to a first config that can be defended."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,10 @@
+from .change_point import SHAPES as SHAPES
+from .linear import Plane as Plane
+from .registry import MODEL_NAMES as MODEL_NAMES
+from .registry import make_model as make_model
+from .weekly_curves import TemperatureBaseline as TemperatureBaseline
+from .weekly_curves import WeeklyCurves as WeeklyCurves
+from .weekly_curves import calendar_weights as calendar_weights
+from .weekly_curves import hinges as hinges
+from .weekly_curves import temperature_candidates as temperature_candidates
+from .weekly_curves import week_hours as week_hours

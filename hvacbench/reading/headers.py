@@ -1,0 +1,154 @@
+"""Finding the table in a file: its header among titles and legends, its units and its kinds of column."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from hvacbench.common import InputError
+from hvacbench.quantities import known_unit
+from hvacbench.reading.cells import EMPTY, NUMBER, TEXT, TIME, cell_kind
+from hvacbench.reading.grids import Block
+from hvacbench.reading.names import Headers, column_letter, label_key, tidy
+
+_NO_UNIT = re.compile(r"[-–—1]*|units?:?|ts|rn|[dmyhs/:. -]{6,}|(date|time)? ?(utc|local)")
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    names: list[str]
+    """A column with no header is named by its letter."""
+    units: list[str | None]
+    kinds: list[int]
+    """What most cells of each column hold."""
+    header_line: int
+    """0 when there is no header."""
+    first_line: int
+    sample: list[Row]
+    """The first rows of data."""
+    first_column: int = 0
+    """Where the table starts, if others stand to its left."""
+
+    @cached_property
+    def headers(self) -> Headers:
+        return Headers(self.names)
+
+    @cached_property
+    def anchor(self) -> int | None:
+        """The column that best shows a row to be a reading: an early, full one of times, or else of numbers."""
+        kind = TIME if TIME in self.kinds else NUMBER
+        early = [at for at, found in enumerate(self.kinds) if found == kind][:3]
+        return max(early, key=lambda at: sum(cell_kind(row[at]) == kind for row in self.sample), default=None)
+
+    def position(self, name: str) -> int | None:
+        """The column with this name, or at this place: `column C`, and with no header also `C` or `3`."""
+        if (found := self.headers.find(name)) is not None:
+            return found
+        place = re.fullmatch(r"(col(?:umn)?[ _]?)?(\d{1,4}|[a-z]{1,3})", name.lower())
+        if not place or (self.header_line and not place[1]):
+            return None
+        places = range(self.first_column, self.first_column + len(self.names))
+        spellings = ((str(at + 1), column_letter(at).lower()) for at in places)
+        return next((at for at, both in enumerate(spellings) if place[2] in both), None)
+
+
+def _column_kinds(kinds: np.ndarray) -> np.ndarray:
+    counts = np.array([(kinds == kind).sum(axis=0) for kind in (NUMBER, TIME, TEXT)])
+    return np.where(counts.any(axis=0), np.array([NUMBER, TIME, TEXT])[counts.argmax(axis=0)], EMPTY)
+
+
+def _is_units_row(row: Row, columns: np.ndarray) -> bool:
+    """Mostly units, and no name over the time column."""
+    is_blank = [bool(_NO_UNIT.fullmatch(label_key(cell).strip("()[]"))) for cell in row]
+    if any(kind == TIME and not blank for kind, blank in zip(columns, is_blank, strict=True)):
+        return False
+    cells = [cell.strip() for cell, blank in zip(row, is_blank, strict=True) if not blank]
+    return 2 * sum(bool(known_unit(cell)) or cell[:1] in "[(" for cell in cells) >= len(cells)
+
+
+def _hits(rows: list[Row], at: int, wanted: Collection[str]) -> int:
+    """How many of the wanted columns this row would name as the header."""
+    headers = Headers(_names(rows[at], rows[at - 1] if at else None))
+    return sum(bool(headers.matches(name)) for name in wanted)
+
+
+def _header_index(
+    rows: list[Row], kinds: np.ndarray, columns: np.ndarray, above: list[int], wanted: Collection[str]
+) -> int | None:
+    """Of the rows above the data, the one that names the most wanted columns, or else labels the most columns."""
+    holds_values, in_use = np.isin(columns, (NUMBER, TIME)), columns != EMPTY
+    is_filled = (kinds != EMPTY) & in_use
+    filled, with_above = is_filled.sum(axis=1), (is_filled[1:] | is_filled[:-1]).sum(axis=1)
+    completes_above = (with_above > filled[:-1]) & (filled[:-1] > 1)  # The lower row of a header with merged cells.
+    filled[1:] = np.where(completes_above, with_above, filled[1:])
+    labels = ((kinds == TEXT) & (holds_values if holds_values.any() else in_use)).any(axis=1)
+    candidates = [at for at in above if labels[at] and filled[at] >= max(in_use.sum() / 2, min(2, in_use.sum()))]
+    if not holds_values.any():
+        return candidates[0] if candidates else None
+
+    def merit(at: int) -> tuple[int, bool, int, int]:
+        is_units = at - 1 in candidates and _is_units_row(rows[at], columns)
+        return _hits(rows, at, wanted), not is_units, filled[at], at
+
+    return max(candidates[-10:], key=merit, default=None)
+
+
+def _names(header: Row, over: Row | None) -> list[str]:
+    """A row of group names over the header fills its blanks, and tells its repeated names apart."""
+    names, group = [tidy(cell) for cell in header], ""
+    counts = Counter(names)
+    if over and sum(bool(cell.strip()) for cell in over) > 1:
+        for at, (name, cell) in enumerate(zip(names, over, strict=True)):
+            group = tidy(cell) or group
+            names[at] = tidy(cell) if not name else f"{group} {name}".strip() if counts[name] > 1 else name
+    return [name or column_letter(at) for at, name in enumerate(names)]
+
+
+def find_layout(head: Block, header_line: int | None, wanted: Collection[str]) -> Layout:
+    """Data rows are those like the fullest ones, and the header is the best row of text above them."""
+    written = head.rows()
+    rows: list[Row] = [[cell or "" for cell in row] for row in written]
+    kinds = np.array([[cell_kind(cell) for cell in row] for row in rows])
+    is_value = np.isin(kinds, (NUMBER, TIME))
+    values = is_value.sum(axis=1) * (head.lines > (header_line or 0))
+    is_full = 2 * values > values.max() if values.any() else (kinds != EMPTY).any(axis=1)
+    columns = _column_kinds(kinds[is_full])
+    if (columns == TIME).any():
+        is_data = kinds[:, np.argmax((kinds[is_full] == TIME).sum(axis=0) * (columns == TIME))] == TIME
+    else:
+        is_data = is_value.sum(axis=1) > (kinds[:, columns == NUMBER] == TEXT).sum(axis=1)
+    if header_line is None:
+        first_full = int(np.argmax(is_full & is_data)) if (is_full & is_data).any() else len(rows)
+        at = _header_index(rows, kinds, columns, [at for at in range(first_full) if not is_data[at]], wanted)
+        if at is None or not _hits(rows, at, wanted):  # A summary table may stand above the one that is wanted.
+            for later in np.flatnonzero(~is_data & (kinds == TEXT).any(axis=1))[:50]:
+                if _hits(rows, int(later), wanted) > 1:
+                    return find_layout(head, int(head.lines[later]), wanted)
+    else:
+        at = int(np.searchsorted(head.lines, header_line)) if header_line else None
+        if at == len(rows):
+            raise InputError(f"data.header is {header_line}, but the header must be in the first {len(rows)} lines.")
+
+    width = len(columns) if at is None else sum(cell is not None for cell in written[at])
+    units: list[str | None] = [None] * len(columns)
+    first = int(np.argmax(is_data)) if at is None else at + 1
+    while first < len(rows) and not is_data[first]:
+        if _is_units_row(rows[first], columns):
+            found = (cell.strip("()[] ") for cell in rows[first])
+            units = [
+                old or known_unit(cell) or (None if _NO_UNIT.fullmatch(cell.lower()) else tidy(cell))
+                for old, cell in zip(units, found, strict=True)
+            ]
+        elif is_value[first].any() or not (kinds[first, columns == NUMBER] == TEXT).any():
+            break
+        first += 1
+    names = _names([""] * len(columns) if at is None else rows[at], rows[at - 1] if at else None)
+    first_line = int(head.lines[first]) if first < len(rows) else int(head.lines[-1]) + 1
+    sample = [rows[index] for index in range(first, len(rows)) if is_data[index]]
+    line = 0 if at is None else int(head.lines[at])
+    return Layout(names[:width], units[:width], columns[:width].tolist(), line, first_line, sample)

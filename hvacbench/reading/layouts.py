@@ -1,0 +1,119 @@
+"""Tables that do not have one row per moment and one column per point."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from hvacbench.common import InputError, located, suggest
+from hvacbench.config import FileSettings
+from hvacbench.reading.cells import EMPTY, NUMBER, TEXT, TIME, read_labels
+from hvacbench.reading.grids import Block
+from hvacbench.reading.headers import Layout
+from hvacbench.reading.names import Headers, column_letter, name_words, shown
+from hvacbench.reading.sheets import Sheet
+from hvacbench.reading.time_columns import find_time_columns
+
+
+def _column_ranges(layout: Layout) -> list[range]:
+    """Each table's columns. Their time columns are named alike (`Time`, `Time.1`) or after their points (`OAT Time`).
+
+    That tells them from the other dates of one table, such as the day on which a bill was paid.
+    """
+    kinds, words = layout.kinds, [name_words(name) for name in layout.names]
+    starts = [at for at, kind in enumerate(kinds) if kind == TIME and (not at or kinds[at - 1] != TIME)]
+    ranges = [range(start, stop) for start, stop in pairwise([*starts, len(kinds)])]
+    values = [[at for at in own if kinds[at] == NUMBER] for own in ranges]
+    if len(ranges) < 2 or not all(values) or set(kinds[: starts[0]]) - {EMPTY}:
+        return []
+    is_alike = all(words[start] == words[starts[0]] for start in starts)
+    is_named_after = all(words[start] & words[own[0]] for start, own in zip(starts, values, strict=True))
+    has_own_names = len({layout.names[own[0]] for own in values}) == len(ranges)
+    return ranges if has_own_names and (is_alike or is_named_after) else []
+
+
+def _table(sheet: Sheet, own: range) -> Sheet:
+    cut, layout = slice(own.start, own.stop), sheet.layout
+
+    def blocks(_numeric: Collection[int]) -> Iterator[Block]:
+        for block in sheet.grid.blocks(()):
+            yield Block(block.columns[cut] or [pa.chunked_array([np.full(len(block.lines), "")])], block.lines)
+
+    layout = replace(
+        layout,
+        names=layout.names[cut],
+        units=layout.units[cut],
+        kinds=layout.kinds[cut],
+        sample=[row[cut] for row in layout.sample],
+        first_column=own.start,
+    )
+    name = f"columns {column_letter(own[0])}-{column_letter(own[-1])} of {sheet.name}"
+    return replace(sheet, name=name, grid=replace(sheet.grid, blocks=blocks), layout=layout)
+
+
+def tables_in(sheet: Sheet) -> list[Sheet]:
+    """The tables that stand side by side, to be joined on time like separate files; or else the sheet itself."""
+    return [_table(sheet, own) for own in _column_ranges(sheet.layout)] or [sheet]
+
+
+POINT, VALUE = "<point>", "<value>"
+MAX_POINTS = 20_000
+_VALUE_WORDS = {"value", "val", "reading", "measurement", "volume", "wert", "valeur", "valor", "waarde", "值", "数值"}
+
+
+@dataclass(frozen=True)
+class LongTable:
+    point: int
+    value: int
+    labels: list[str]
+
+    def matching(self, names: Collection[str]) -> dict[str, str]:
+        """The label of each of these names that is a point."""
+        headers = Headers(self.labels)
+        found = {name: headers.matches(name) for name in names}
+        for name, matches in found.items():
+            if len(matches) > 1:
+                both = " and ".join(shown(self.labels[at]) for at in matches[:2])
+                raise InputError(f'data: "{name}" could be the points {both}. Write the name in full.')
+        return {name: self.labels[matches[0]] for name, matches in found.items() if matches}
+
+
+def _named_columns(sheet: Sheet, settings: FileSettings) -> tuple[list[int], list[int]]:
+    """The columns that may hold the points' names, and those that may hold their values."""
+    layout = sheet.layout
+    if settings.long:
+        with located("data.long"):
+            point, value = layout.position(settings.long.point), layout.position(settings.long.value)
+        if (point is None) != (value is None):
+            name = settings.long.point if point is None else settings.long.value
+            raise InputError(f'data.long: no column "{name}" in {sheet.name}. {suggest(name, layout.names)}')
+        return ([], []) if point is None or value is None else ([point], [value])
+    if not (timed := find_time_columns(layout)):
+        return [], []
+    others = [at for at, kind in enumerate(layout.kinds) if at not in timed and kind != EMPTY]
+    by_name = [at for at in others if name_words(layout.names[at]) & _VALUE_WORDS]
+    numeric = [at for at in others if layout.kinds[at] == NUMBER]
+    values = [at for at in by_name if at in numeric] or by_name or numeric
+    return [at for at in others if layout.kinds[at] == TEXT and at not in values], values if len(values) == 1 else []
+
+
+def find_points(sheet: Sheet, names: Collection[str], settings: FileSettings) -> LongTable | None:
+    """The sheet as a long table, by the column whose cells hold the most of `names`."""
+    points, values = _named_columns(sheet, settings)
+    if not points or not values:
+        return None
+    seen: dict[int, list[pa.Array]] = {at: [] for at in points}
+    for block in sheet.blocks(Counter()):
+        for at in points:
+            seen[at].append(pc.unique(block.columns[at]).cast(pa.string()))
+    distinct = {at: pc.unique(pa.chunked_array(found, pa.string())) for at, found in seen.items()}
+    tables = [
+        LongTable(at, values[0], read_labels(pa.chunked_array([found])).dropna().unique().tolist())
+        for at, found in distinct.items()
+        if len(found) <= MAX_POINTS
+    ]
+    return max(tables, key=lambda table: (len(table.matching(names)), len(table.labels)), default=None)

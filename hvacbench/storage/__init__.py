@@ -1,0 +1,5 @@
+"""What users keep: the model file, the run folder and its finished fits."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

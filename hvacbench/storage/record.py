@@ -1,0 +1,55 @@
+"""What lets a stored run be trusted when it is opened again: a format number, and a checksum for each part."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import file_digest, sha256
+from pathlib import Path
+from typing import Any
+
+from hvacbench.common import InputError, gist
+from hvacbench.storage.folder import finish_publishing
+
+FORMAT = 1
+
+
+def checksum(part: Any) -> str:
+    """Of a file's bytes, or of what was read from JSON, whose indents and line ends may change in transit."""
+    if not isinstance(part, Path):
+        return sha256(json.dumps(part).encode()).hexdigest()
+    with part.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+
+
+def require_unchanged(name: str, part: Any, expected: str) -> None:
+    if checksum(part) != expected:
+        raise ValueError(f"{name} has changed since it was written")
+
+
+def write_json(content: Any, path: Path) -> None:
+    """A file name that the locale could not decode is written with escapes, which are JSON's own."""
+    text = json.dumps(content, indent=2, ensure_ascii=False) + "\n"
+    path.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+@contextmanager
+def reading_record(folder: Path, name: str) -> Iterator[dict[str, Any]]:
+    """Give the folder's JSON file `name`, and turn whatever a damaged record raises into one message."""
+    try:
+        finish_publishing(folder)
+        if not (folder / name).is_file():
+            raise InputError(f"{folder}: no {name} here. Give a folder that `hvacbench run` wrote.")
+        record = read_json(folder / name)
+        if record["format"] > FORMAT:
+            raise InputError(f"{folder}: written by a newer hvacbench (format {record['format']}). Upgrade to open it.")
+        yield record
+    except InputError:
+        raise
+    except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
+        raise InputError(
+            f"{folder}: this run folder is damaged ({gist(error)}). Restore a copy, or repeat `hvacbench run`."
+        ) from error
