@@ -11,7 +11,7 @@ import pandas as pd
 from harness import ROOT, measure, peer_python, publish, table
 
 import hvacbench
-from hvacbench.experiment.design import plan_experiment
+from hvacbench.experiment.plan import plan_experiment
 
 SIX = ("ann", "svm", "cart", "de-ann", "jade-ann", "ga-bp")
 EXAMPLE = ROOT / "configs" / "chiller.yaml"

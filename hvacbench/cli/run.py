@@ -90,10 +90,10 @@ def run(
     if not cluster:
         start_helpers(jobs, ["hvacbench.experiment.fitting"])  # They load their libraries while this process does.
 
-    from hvacbench.experiment import Requirement, Standing
+    from hvacbench.experiment import Standing, Threshold
     from hvacbench.storage import default_folder
 
-    rules = [Requirement.parse(text) for text in require or ()]
+    rules = [Threshold.parse(text) for text in require or ()]
     found: Results | League
     if len(configs) == 1 and not split_by:
         found, document, out = _run_one(configs[0], out, data, jobs, cluster)

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from hvacbench.common import located
 from hvacbench.config import ConfigSource, load_config
 from hvacbench.dataset import Dataset, load_dataset
-from hvacbench.experiment.design import TooFewRows, plan_experiment
+from hvacbench.experiment.plan import TooFewRows, plan_experiment
 
 
 @dataclass(frozen=True)

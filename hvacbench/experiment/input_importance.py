@@ -9,9 +9,9 @@ import pandas as pd
 
 from hvacbench.common import InputError, located
 from hvacbench.config import Config, ConfigSource, load_config
-from hvacbench.experiment.comparison import Progress, run_plan
-from hvacbench.experiment.design import plan_experiment
 from hvacbench.experiment.fitting import EXPLAINED_ROWS, Sample, input_importance
+from hvacbench.experiment.plan import plan_experiment
+from hvacbench.experiment.running import Progress, run_plan
 from hvacbench.experiment.workers import LocalCores
 from hvacbench.storage import SavedModel, TrainingRows, is_model_file, load_model, measured_rows
 

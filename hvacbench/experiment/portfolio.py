@@ -11,10 +11,10 @@ from typing import NoReturn
 from hvacbench.common import InputError, located
 from hvacbench.config import Config, ConfigSource, FixedHoldout, load_config
 from hvacbench.dataset import Dataset, load_sites
-from hvacbench.experiment.comparison import Progress, run_plan
-from hvacbench.experiment.design import Plan, plan_experiment, plan_splits
 from hvacbench.experiment.league import League, Standing
+from hvacbench.experiment.plan import Plan, plan_experiment, plan_splits
 from hvacbench.experiment.results import Results
+from hvacbench.experiment.running import Progress, run_plan
 from hvacbench.experiment.workers import Backend, open_backend
 from hvacbench.storage import fit_cache, publishing, safe_name
 

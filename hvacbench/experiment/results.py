@@ -2,14 +2,16 @@
 
 import json
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from hvacbench.experiment import scoring
+from hvacbench.analysis import METRICS
 from hvacbench.experiment.verdict import Verdict, compare_models, reach_verdict
 from hvacbench.storage import MANIFEST, checksum, read_json, reading_record, require_unchanged, write_json
 
@@ -17,6 +19,43 @@ _CHECKSUMS = "record/checksums.json"
 _FILES = {"predictions": "predictions.parquet"} | {
     name: f"record/{name}.parquet" for name in ("data", "fits", "curves", "importance", "grey")
 }
+SPLIT = ["model", "protocol", "repeat", "fold"]
+
+
+def _scored(predictions: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """Every metric, for each run of consecutive rows with the same `keys`."""
+    changes = np.zeros(len(predictions), dtype=bool)
+    for key in keys:
+        column = predictions[key]
+        codes = (column.cat.codes if isinstance(column.dtype, pd.CategoricalDtype) else column).to_numpy()
+        changes[1:] |= codes[1:] != codes[:-1]
+    changes[:1] = True
+    starts = np.flatnonzero(changes)
+    runs = [np.split(predictions[column].to_numpy(), starts)[1:] for column in ("observed", "predicted")]
+    with np.errstate(over="ignore", invalid="ignore"):
+        values = [[metric.compute(*pair) for metric in METRICS.values()] for pair in zip(*runs, strict=True)]
+    places = predictions[keys].iloc[starts].astype({"model": str, "protocol": str}).reset_index(drop=True)
+    return places.join(pd.DataFrame(values, columns=list(METRICS), dtype=float))
+
+
+def _fold_scores(predictions: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFrame:
+    scores = fits.merge(_scored(predictions, SPLIT), on=SPLIT, how="left")
+    return scores[[*SPLIT, *METRICS, "train_rows", "test_rows", "seconds"]]
+
+
+def _pooled_scores(predictions: pd.DataFrame, fits: pd.DataFrame) -> pd.DataFrame:
+    """Pool each repeat's folds, so that tiny folds cannot distort R², then average the repeats."""
+    keys = SPLIT[:2]
+    pooled = _scored(predictions, SPLIT[:3]).groupby(keys)[list(METRICS)].mean(skipna=False)
+    scores = fits.groupby(keys, sort=False)[["seconds"]].mean().join(pooled).reset_index()
+    failed = scores["model"].isin(fits.loc[fits["error"] != "", "model"])
+    return scores[[*keys, *METRICS, "seconds"]].assign(status=np.where(failed, "failed", "ok"))
+
+
+def _with_metrics(scores: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
+    """The table with only these metrics, in this order, after the columns that say whose they are."""
+    others = [column for column in scores if column not in METRICS]
+    return scores[[*(c for c in others if c in SPLIT), *metrics, *(c for c in others if c not in SPLIT)]]
 
 
 @dataclass(frozen=True)
@@ -52,17 +91,17 @@ class Results:
     @cached_property
     def all_folds(self) -> pd.DataFrame:
         """`folds`, with every metric."""
-        return scoring.fold_scores(self.predictions, self.fits)
+        return _fold_scores(self.predictions, self.fits)
 
     @cached_property
     def all_scores(self) -> pd.DataFrame:
         """`scores`, with every metric."""
-        return scoring.pooled_scores(self.predictions, self.fits)
+        return _pooled_scores(self.predictions, self.fits)
 
     @property
     def folds(self) -> pd.DataFrame:
         """model, protocol, repeat, fold, the config's metrics, train_rows, test_rows, seconds."""
-        return scoring.with_metrics(self.all_folds, self.manifest["metrics"])
+        return _with_metrics(self.all_folds, self.manifest["metrics"])
 
     @property
     def scores(self) -> pd.DataFrame:
@@ -70,7 +109,7 @@ class Results:
 
         Each metric is pooled over a repeat's folds, then averaged over repeats. A failed model has NaN.
         """
-        return scoring.with_metrics(self.all_scores, self.manifest["metrics"])
+        return _with_metrics(self.all_scores, self.manifest["metrics"])
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:

@@ -1,5 +1,7 @@
-"""Which model to use, how wrong it will be on new data, and whether the differences are real."""
+"""Which model to use, how wrong it will be on new data, whether the differences are real, and if that will do."""
 
+import operator
+import re
 from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.analysis import ALPHA, METRICS, corrected_t_test, holm
-from hvacbench.common import amount, listed
+from hvacbench.common import InputError, amount, listed, located
+from hvacbench.config import metric_named
 
 TRUST = ("blocked", "forward", "kfold", "holdout")
 """The recommendation rests on the first of these that was run."""
@@ -17,6 +20,8 @@ FEW_SPLITS = 5
 OPTIMISM = 1.25
 """A trusted RMSE this many times the shuffled one is worth a warning."""
 _COLUMNS = ["protocol", "model", "against", "change", "lower", "upper", "splits", "p", "p_holm", "outcome"]
+_OPERATORS = {">=": operator.ge, "<=": operator.le, ">": operator.gt, "<": operator.lt}
+_FORM = re.compile(r"([^<>=]+)(>=|<=|>|<) *([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?) *%?")
 
 
 @dataclass(frozen=True)
@@ -144,3 +149,26 @@ def reach_verdict(
         warnings=_warnings(scores, best, protocol, unit),
         scores={name: float(own[name]) for name in METRICS},
     )
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """A limit on a score, such as "r2>=0.9", which turns a run into a gate."""
+
+    text: str
+    metric: str
+    relation: str
+    limit: float
+
+    @classmethod
+    def parse(cls, text: str) -> "Threshold":
+        with located("--require"):
+            if not (match := _FORM.fullmatch(text.strip())):
+                raise InputError(f'cannot read "{text}". Write a metric, a relation and a number in quotes: "r2>=0.9".')
+            return cls(text, metric_named(match[1]), match[2], float(match[3]))
+
+    def met_by(self, value: float) -> bool:
+        """An undefined value meets nothing. An upper limit on NMBE bounds its size, whichever its sign."""
+        if self.metric == "nmbe" and self.relation.startswith("<") and self.limit > 0:
+            value = abs(value)
+        return bool(_OPERATORS[self.relation](value, self.limit))

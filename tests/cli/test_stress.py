@@ -14,7 +14,7 @@ from rich.cells import cell_len
 
 from hvacbench.report.cells import cells_of
 from hvacbench.report.document import Table
-from hvacbench.storage.folder import safe_name
+from hvacbench.storage.output_folder import safe_name
 
 ONE = ("--jobs", 1)
 PLAIN = ("kw", "load", "supply", "site", "day")

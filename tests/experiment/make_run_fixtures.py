@@ -6,7 +6,7 @@ from pathlib import Path
 import hvacbench
 from hvacbench.experiment.league import League, Standing
 from hvacbench.plant import simulate_chiller
-from hvacbench.storage.record import FORMAT
+from hvacbench.storage.run_files import FORMAT
 
 if __name__ == "__main__":
     folder = Path(__file__).parents[1] / "fixtures" / "runs" / f"format-{FORMAT}"

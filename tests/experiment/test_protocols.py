@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import hvacbench
-from hvacbench.experiment.design import plan_experiment
+from hvacbench.experiment.plan import plan_experiment
 
 
 def plan(config):

@@ -13,8 +13,8 @@ from hvacbench.report.document import Figure, Table, Text
 from hvacbench.report.experiment import experiment_document
 from hvacbench.report.formats.pictures import draw_picture
 from hvacbench.report.league import league_document
-from hvacbench.storage import folder as folders
-from hvacbench.storage.record import FORMAT
+from hvacbench.storage import output_folder as folders
+from hvacbench.storage.run_files import FORMAT
 
 STORED = Path(__file__).parents[1] / "fixtures" / "runs"
 FILES = [path.relative_to(STORED / "format-1").as_posix() for path in sorted(STORED.glob("format-1/*/**/*.*"))]

@@ -4,8 +4,7 @@ import pytest
 
 import hvacbench
 from hvacbench.experiment import protocols
-from hvacbench.experiment.requirement import Requirement
-from hvacbench.experiment.verdict import compare_models
+from hvacbench.experiment.verdict import Threshold, compare_models
 
 
 def test_a_real_difference_is_called_real(table, config_for):
@@ -66,4 +65,4 @@ def test_equal_models_are_called_different_at_most_about_one_time_in_twenty(prot
     [("r2>=0.9", 0.9, True), ("R2 > 0.9", 0.9, False), ("nmbe<=5%", -8, False), ("mape<10", float("nan"), False)],
 )
 def test_requirements(rule, value, met):
-    assert Requirement.parse(rule).met_by(value) is met
+    assert Threshold.parse(rule).met_by(value) is met

@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 import hvacbench
 from hvacbench.plant import simulate_chiller
-from hvacbench.storage.record import FORMAT
+from hvacbench.storage.run_files import FORMAT
 
 FOLDER = Path(__file__).resolve().parents[1] / "fixtures" / "saved" / f"format-{FORMAT}"
 MODELS = ["linear", "ann", "svm", "cart", "ensemble", "towt"]

@@ -13,7 +13,7 @@ import pytest
 import hvacbench
 from hvacbench import InputError
 from hvacbench.storage.model_file import INDEX, KINDS, TREE
-from hvacbench.storage.record import FORMAT
+from hvacbench.storage.run_files import FORMAT
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures" / "saved"
 STORED = sorted(FIXTURES.glob("format-*/*.model"))

@@ -2,10 +2,10 @@
 
 from hvacbench.experiment import Results
 from hvacbench.report.document import Document
+from hvacbench.report.experiment.appendix import all_scores_section, models_section, reproduce_section
 from hvacbench.report.experiment.data import data_section
 from hvacbench.report.experiment.fits import inputs_section, training_section
 from hvacbench.report.experiment.predictions import predictions_section, residuals_section
-from hvacbench.report.experiment.record import all_scores_section, models_section, reproduce_section
 from hvacbench.report.experiment.run import Run
 from hvacbench.report.experiment.scores import scores_section
 from hvacbench.report.experiment.verdict import differences_section, verdict_section

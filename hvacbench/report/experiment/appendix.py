@@ -1,4 +1,4 @@
-"""The record of a run: its models' settings, every score, and how to repeat it."""
+"""The end of a run's report: its models' settings, every score, and how to repeat it."""
 
 import json
 from typing import Any

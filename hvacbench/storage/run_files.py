@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from hvacbench.common import InputError, gist
-from hvacbench.storage.folder import finish_publishing
+from hvacbench.storage.output_folder import finish_publishing
 
 FORMAT = 1
 

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from hvacbench import InputError
-from hvacbench.storage.folder import LEDGER, default_folder, finish_publishing, publishing
+from hvacbench.storage.output_folder import LEDGER, default_folder, finish_publishing, publishing
 
 
 def publish(folder, **files):

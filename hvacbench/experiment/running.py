@@ -13,9 +13,9 @@ import pandas as pd
 from hvacbench.common import InputError
 from hvacbench.config import Config, ConfigSource, load_config, without_folders
 from hvacbench.experiment.cache import FitCache, data_hash, versions
-from hvacbench.experiment.design import Plan, plan_experiment
 from hvacbench.experiment.fitting import Contender, Job, Outcome, OwnModel, Sample
 from hvacbench.experiment.grey import grey_table
+from hvacbench.experiment.plan import Plan, plan_experiment
 from hvacbench.experiment.protocols import PROTOCOLS
 from hvacbench.experiment.results import Results
 from hvacbench.experiment.workers import Backend, open_backend
