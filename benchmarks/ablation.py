@@ -37,7 +37,7 @@ ABLATIONS = {
     "glitch removal": ("glitches", lambda residuals: np.zeros(len(residuals), bool), (*PLANTS, "Plant with glitches")),
     "the Gaussian process": ("SMALL_TABLE", 0, SMALL),
     "ranks in the Gaussian process": ("process.RANK_SHARE", 0.0, SMALL),
-    "the logarithm": ("rows._varies_in_proportion", lambda _: False, SMALL),
+    "the logarithm": ("training_set._varies_in_proportion", lambda _: False, SMALL),
     "each series' latest level": ("series.RECENT_SHARE", 1.0, CAMBRIDGE),
 }
 METHOD = """Each figure is the error without the part, divided by the error of the whole ensemble, as a geometric mean

@@ -23,4 +23,5 @@ from .splits import contiguous_folds as contiguous_folds
 from .splits import drift_memory as drift_memory
 from .splits import neighbour_correlation as neighbour_correlation
 from .splits import shuffled_folds as shuffled_folds
+from .splits import stretch_folds as stretch_folds
 from .support import Support as Support

@@ -18,6 +18,11 @@ def shuffled_folds(rows: int, folds: int, rng: np.random.Generator) -> IntArray:
     return rng.permutation(np.arange(rows, dtype=np.int32) % folds)
 
 
+def stretch_folds(rows: int, stretches: int, folds: int) -> IntArray:
+    """Equal stretches of consecutive rows, dealt to the folds in turn, so that each fold spans the whole table."""
+    return np.arange(rows) * min(stretches, rows) // rows % folds
+
+
 def contiguous_folds(units: IntArray, folds: int) -> IntArray:
     """Runs of consecutive units, of about equal rows. A unit (0, 1, ...: a time stamp or a group) is never divided.
 

@@ -36,7 +36,13 @@ def in_blocks(predict: Callable[[FloatArray], FloatArray], x: FloatArray, inputs
 
 
 class Regressor(RegressorMixin, BaseEstimator):
-    """After `fit`, `predictor_` is the fitted model and `notes_` says how the work was bounded, if it was."""
+    """A scikit-learn regressor whose fitted state is plain arrays.
+
+    Attributes
+    ----------
+    predictor_ : the fitted model, which is all that prediction needs and all that is saved
+    notes_ : a sentence for each limit that bounded the work, and for anything else that the user should know
+    """
 
     predictor_: Any
     notes_: tuple[str, ...]
@@ -46,10 +52,31 @@ class Regressor(RegressorMixin, BaseEstimator):
         return type(self)(**checked_settings(type(self), self.get_params(deep=False)))
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from the rows.
+
+        Parameters
+        ----------
+        X : the inputs, one row per reading: an array or a DataFrame of finite numbers, in any units
+        y : the target, in any unit
+
+        Returns
+        -------
+        This model, fitted.
+        """
         return self.refit(None, X, y)
 
     def refit(self, previous: Predictor | None, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit, starting from an earlier `predictor_` where this model can. X holds its rows, then the new ones."""
+        """Fit, starting from an earlier fit where this model can.
+
+        Parameters
+        ----------
+        previous : the earlier fit's `predictor_`, or None to start afresh
+        X, y : as for `fit`: the earlier rows, then the new ones
+
+        Returns
+        -------
+        This model, fitted.
+        """
         learner = self.checked()
         x, target = validate_data(self, X, y, dtype=np.float64, order="C", y_numeric=True)
         learn = learner._learn if previous is None else partial(learner._relearn, previous)
@@ -60,6 +87,16 @@ class Regressor(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: ArrayLike) -> FloatArray:
+        """Predict the target.
+
+        Parameters
+        ----------
+        X : the inputs, with the columns and units that `fit` was given
+
+        Returns
+        -------
+        One prediction per row, in the target's unit.
+        """
         check_is_fitted(self, "predictor_")
         return self.predictor_.predict(validate_data(self, X, dtype=np.float64, reset=False))
 

@@ -7,7 +7,15 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from hvacbench.arrays import BoolArray, FloatArray
-from hvacbench.models.weekly_curves import COLLINEAR, WEEK_HOURS, Fit, Rows, TemperatureBaseline, fit_curve, hinges
+from hvacbench.models.weekly_curves import (
+    COLLINEAR,
+    WEEK_HOURS,
+    Fit,
+    TemperatureBaseline,
+    WeightedRows,
+    fit_curve,
+    hinges,
+)
 
 FIRST_GRID, FINER_GRID, GRIDS = 25, 9, 5
 EDGE_SHARE = 0.05  # At least this share of the rows, and two temperatures, lie beyond a change point.
@@ -35,7 +43,7 @@ class _Search:
     negligible: float
 
     @classmethod
-    def over(cls, grid: FloatArray, rows: Rows, temperature: int, linear: BoolArray) -> "_Search":
+    def over(cls, grid: FloatArray, rows: WeightedRows, temperature: int, linear: BoolArray) -> "_Search":
         spans, others = rows.spans(), int(linear.sum())
 
         def columns(x: FloatArray) -> FloatArray:
@@ -60,7 +68,7 @@ class _Search:
         return float(squares.min()), self.grid[points[squares.argmin()]]
 
 
-def _limits(rows: Rows, temperature: int) -> tuple[float, float]:
+def _limits(rows: WeightedRows, temperature: int) -> tuple[float, float]:
     """Where a change point may lie."""
     values = rows.x[:, temperature]
     distinct = np.unique(values)
@@ -79,14 +87,19 @@ def _score(squares: float, rows: float, parameters: int) -> float:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class ChangePoint(TemperatureBaseline):
-    """Least squares over the change points too. `auto` chooses among all forms, and `3P` between heating and cooling.
+    """ASHRAE's change-point regression, by least squares over the change points too.
 
     Further inputs enter linearly, except `hour` and `weekday`, which give each time of week its own base load.
+
+    Parameters
+    ----------
+    form : "2P", "3PC", "3PH", "4P" or "5P". "auto" chooses among all, and "3P" between heating and cooling
+    temperature : the outdoor temperature's column, by name or number, in any unit; None to find it by its name
     """
 
     form: Annotated[Literal["auto", "2P", "3P", "3PC", "3PH", "4P", "5P"], BeforeValidator(_upper_case)] = "auto"
 
-    def _curves(self, rows: Rows, temperature: int, linear: BoolArray) -> Fit:
+    def _curves(self, rows: WeightedRows, temperature: int, linear: BoolArray) -> Fit:
         forms = [form for form in SHAPES if self.form == "auto" or form.startswith(self.form)]
         low, high = _limits(rows, temperature)
         grid, step = np.linspace(low, high, FIRST_GRID, retstep=True)

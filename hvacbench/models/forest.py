@@ -22,6 +22,17 @@ class Tree(NamedTuple):
     right: IntArray
     value: FloatArray
 
+    @classmethod
+    def exported(cls, estimator: Any) -> Self:
+        """A fitted scikit-learn tree."""
+        nodes = estimator.tree_
+        feature = np.where(nodes.children_left < 0, LEAF, nodes.feature)
+        children = nodes.children_left, nodes.children_right
+        return cls(feature, _double_thresholds(nodes.threshold), *children, nodes.value[:, 0, 0])
+
+    def times(self, weight: float) -> Self:
+        return self._replace(value=self.value * weight)
+
 
 def _double_thresholds(thresholds: FloatArray) -> FloatArray:
     """scikit-learn's trees round inputs to float32. These limits send each unrounded input the same way."""
@@ -74,16 +85,7 @@ class Forest:
     @classmethod
     def averaging(cls, estimators: list[Any]) -> Self:
         """The mean of fitted scikit-learn trees, such as a random forest's or extra trees' `estimators_`."""
-        trees = (
-            Tree(
-                np.where(nodes.children_left < 0, LEAF, nodes.feature),
-                _double_thresholds(nodes.threshold),
-                nodes.children_left,
-                nodes.children_right,
-                nodes.value[:, 0, 0] / len(estimators),
-            )
-            for nodes in (estimator.tree_ for estimator in estimators)
-        )
+        trees = (tree._replace(value=tree.value / len(estimators)) for tree in map(Tree.exported, estimators))
         return cls.summing(trees, int(estimators[0].n_features_in_))
 
     def predict(self, x: FloatArray) -> FloatArray:

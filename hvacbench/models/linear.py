@@ -27,7 +27,10 @@ class Plane:
 
 @dataclass(eq=False, repr=False)
 class Linear(Regressor):
-    """Least squares with an intercept. Of equally good fits, it takes the smallest coefficients on scaled inputs."""
+    """Least squares with an intercept. Of equally good fits, it takes the smallest coefficients on scaled inputs.
+
+    It has no parameters. `predictor_.coefficients` are in the target's unit per unit of each input.
+    """
 
     def _learn(self, x: FloatArray, y: FloatArray) -> Plane:
         means = x.mean(axis=0)

@@ -25,20 +25,20 @@ _OPTIMISERS: dict[str, Callable[..., Optimum]] = {"de": differential_evolution, 
 
 
 @dataclass(frozen=True)
-class _Rows:
+class _ScaledRows:
     """Scaled rows. `relative` turns each row's absolute error on that scale into a relative error in original units."""
 
     x: FloatArray
     y: FloatArray
     relative: FloatArray
 
-    def __getitem__(self, part: slice) -> "_Rows":
-        return _Rows(self.x[part], self.y[part], self.relative[part])
+    def __getitem__(self, part: slice) -> "_ScaledRows":
+        return _ScaledRows(self.x[part], self.y[part], self.relative[part])
 
     def __len__(self) -> int:
         return len(self.y)
 
-    def held_out(self, fraction: float) -> tuple["_Rows", "_Rows"]:
+    def held_out(self, fraction: float) -> tuple["_ScaledRows", "_ScaledRows"]:
         """Training and validation rows. Halves round up, as in MATLAB, and at least one row trains."""
         count = min(math.floor(fraction * len(self) + 0.5), len(self) - 1)
         return self[count:], self[:count]
@@ -64,8 +64,35 @@ def error_bases(y: FloatArray) -> FloatArray:
 class NeuralNetwork(NetworkSettings):
     """One hidden layer and a linear output, started by `initialiser` and then trained by `trainer`.
 
-    docs/models.md lists the settings. After `fit`, `curves_` holds the "evolution", "training" and "validation"
-    curves that apply, and `hidden_search_` the mean relative error in percent of each size that `hidden="auto"` tried.
+    Inputs and target may be in any units. A setting left at None follows the trainer, as docs/models.md lists.
+
+    Parameters
+    ----------
+    hidden : units in the hidden layer, or "auto" to search
+    activation : "tanh" or "sigmoid"
+    scaling : (low, high), the range onto which inputs and target are mapped; None for the activation's own
+    trainer : "lm" (Levenberg-Marquardt), "bayesian" (the same, with Bayesian regularisation) or "sgd"
+    epochs : the most epochs
+    goal : stop at this MSE of the scaled target
+    validation_fraction : the share of the rows that is held out to stop training
+    patience : with such rows, stop after this many epochs in which their error is above its best
+    damping, min_gradient : for "lm" and "bayesian": the first mu, and the gradient's length at which to stop
+    learning_rate : for "sgd": the size of each step
+    max_rows : with more rows, it trains on a random sample of this many
+    initialiser : "nguyen-widrow", "uniform", "de", "jade", "ga", "restarts", or your own optimiser
+    weight_range : (low, high), the bounds on each starting weight
+    fitness, fitness_rows : what evolution minimises, "mse" or "relative" error, and on at most how many rows
+    population, generations : the budget of evolution, or of the restarts
+    scale_factor : for "de": F
+    crossover_rate : for "de": CR. For "ga": the chance that a pair is crossed
+    adaptation_rate, elite_fraction, archive : for "jade": c, p, and whether beaten parents stay as donors
+    mutation_rate, mutation_shape, gene_bits : for "ga": the chance of a mutation, b, and the bits per weight
+    random_state : seeds every random draw; None for a new seed at each fit
+
+    Attributes
+    ----------
+    curves_ : the "evolution", "training" and "validation" curves that apply
+    hidden_search_ : the mean relative error [%] of each size that `hidden="auto"` tried
     """
 
     def _learn(self, x: FloatArray, y: FloatArray) -> Perceptron:
@@ -87,7 +114,9 @@ class NeuralNetwork(NetworkSettings):
         order = np.random.default_rng(splitting).permutation(len(y))[: self.max_rows]
         if len(y) > self.max_rows:
             self.notes_ += (f"Networks: trained on a seeded random sample of {self.max_rows:,} rows, to bound time.",)
-        rows = _Rows(inputs.apply(x[order])[:, varying], target.apply(y[order]), target.unit / error_bases(y)[order])
+        rows = _ScaledRows(
+            inputs.apply(x[order])[:, varying], target.apply(y[order]), target.unit / error_bases(y)[order]
+        )
 
         self.curves_: dict[str, FloatArray] = {}
         self.hidden_search_: dict[int, float] = {}
@@ -106,7 +135,7 @@ class NeuralNetwork(NetworkSettings):
         weights = weights._replace(input_weights=input_weights, skip_weights=np.zeros(len(varying)))
         return Perceptron(inputs, target, self.activation, *weights)
 
-    def _layout(self, rows: _Rows, hidden: int) -> Layout:
+    def _layout(self, rows: _ScaledRows, hidden: int) -> Layout:
         layout = Layout(rows.x.shape[1], hidden, self.activation)
         if layout.size > MOST_WEIGHTS:
             raise InputError(
@@ -123,7 +152,7 @@ class NeuralNetwork(NetworkSettings):
         goal, damping = self._or_default("goal"), self._or_default("damping")
         return Schedule(self.trainer, epochs, goal, self.patience, damping, self.min_gradient, self.learning_rate)
 
-    def _trained(self, layout: Layout, rows: _Rows, schedule: Schedule, start: Weights | None) -> Trained:
+    def _trained(self, layout: Layout, rows: _ScaledRows, schedule: Schedule, start: Weights | None) -> Trained:
         training, held_out = rows.held_out(self._or_default("validation_fraction"))
         problem, validation = training.problem(layout), held_out.problem(layout) if held_out else None
         train_from = partial(train, problem, schedule=schedule, validation=validation, seed=self._shuffling)
@@ -156,7 +185,7 @@ class NeuralNetwork(NetworkSettings):
             return rng.uniform(*self.weight_range, layout.size)
         return nguyen_widrow(layout, rng, self._span)
 
-    def _evolved_start(self, layout: Layout, training: _Rows, rng: np.random.Generator) -> FloatArray:
+    def _evolved_start(self, layout: Layout, training: _ScaledRows, rng: np.random.Generator) -> FloatArray:
         if len(training) > self.fitness_rows:
             self.notes_ += (f"Evolved networks: fitness was scored on {self.fitness_rows:,} of the training rows.",)
         fitness = self.fitness or ("relative" if self.initialiser == "ga" else "mse")
@@ -175,7 +204,7 @@ class NeuralNetwork(NetworkSettings):
         settings = {name: getattr(self, name) for name in OPTIMISER_SETTINGS[self.initialiser]}
         return partial(_OPTIMISERS[self.initialiser], **settings)
 
-    def _hidden(self, rows: _Rows, schedule: Schedule) -> int:
+    def _hidden(self, rows: _ScaledRows, schedule: Schedule) -> int:
         """For "auto", Lu et al.'s search: a plain network of each size, judged on rows that it did not train on."""
         if self.hidden != "auto":
             return self.hidden

@@ -22,7 +22,7 @@ _MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "svm": ("svm.SupportVectorMachine", {}),
     "cart": ("trees.RegressionTree", {}),
     "random-forest": ("trees.RandomForest", {}),
-    "gradient-boosting": ("trees.GradientBoosting", {}),
+    "gradient-boosting": ("gradient_boosting.GradientBoosting", {}),
     "linear": ("linear.Linear", {}),
     "change-point": ("change_point.ChangePoint", {}),
     "towt": ("towt.TimeOfWeekAndTemperature", {}),
@@ -31,7 +31,21 @@ MODEL_NAMES = tuple(_MODELS)
 
 
 def make_model(name: str, /, **settings: Any) -> "Regressor":
-    """An unfitted model. An unknown name, an unknown setting or a bad value raises InputError."""
+    """An unfitted model, as a scikit-learn regressor.
+
+    Parameters
+    ----------
+    name : one of `MODEL_NAMES`, such as "ensemble" or "jade-ann"
+    **settings : those that should differ from the model's defaults. `help(make_model(name))` lists them
+
+    Returns
+    -------
+    A regressor with `fit(X, y)` and `predict(X)`. Predictions are in the unit of `y`.
+
+    Raises
+    ------
+    InputError : for an unknown name, an unknown setting or a bad value
+    """
     if name not in MODEL_NAMES:
         raise InputError(f'unknown model "{name}". {suggest(name, MODEL_NAMES)}')
     home, presets = _MODELS[name]

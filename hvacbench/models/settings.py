@@ -22,6 +22,8 @@ def within(**limits: float) -> Any:
 
 
 Count = Annotated[int, *within(ge=1, le=10**9)]
+AtLeastTwo = Annotated[int, *within(ge=2, le=10**9)]
+TreeCount = Annotated[int, *within(ge=1, le=10_000)]
 Positive = Annotated[float, *within(gt=0, le=1e12)]
 NonNegative = Annotated[float, *within(ge=0, le=1e12)]
 Share = Annotated[float, *within(ge=0, le=1)]

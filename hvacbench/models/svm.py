@@ -41,7 +41,16 @@ class SupportVectors:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class SupportVectorMachine(Regressor):
-    """Epsilon-SVR with a radial kernel. `gamma` defaults to 1 / inputs, and `epsilon` is on the scaled target."""
+    """Epsilon-SVR with a radial kernel, on inputs and a target scaled to [-1, 1].
+
+    Parameters
+    ----------
+    C : the cost of an error beyond `epsilon`
+    gamma : in exp(-gamma distance²); None for 1 / the number of inputs that vary
+    epsilon : errors up to this size, on the scaled target, cost nothing
+    sample_rows : with more rows, it trains on a random sample of this many, or more if support vectors are few
+    random_state : seeds every random draw; None for a new seed at each fit
+    """
 
     C: Positive = 1.0
     gamma: Positive | None = None

@@ -7,13 +7,13 @@ import numpy as np
 
 from hvacbench.arrays import BoolArray, FloatArray
 from hvacbench.models.settings import within
-from hvacbench.models.weekly_curves import WEEK_HOURS, Fit, Rows, TemperatureBaseline, fit_curve
+from hvacbench.models.weekly_curves import WEEK_HOURS, Fit, TemperatureBaseline, WeightedRows, fit_curve
 
 SEGMENT_ROWS = 20  # CalTRACK merges a temperature bin that has fewer rows.
 OCCUPIED_SHARE = 0.65
 
 
-def equal_count_knots(rows: Rows, temperature: int, segments: int) -> FloatArray:
+def equal_count_knots(rows: WeightedRows, temperature: int, segments: int) -> FloatArray:
     """Knots that share the rows equally. Unlike fixed ones, they suit any climate and either temperature scale."""
     values = rows.x[:, temperature]
     segments = max(min(segments, int(rows.weights.sum() // SEGMENT_ROWS)), 1)
@@ -21,7 +21,7 @@ def equal_count_knots(rows: Rows, temperature: int, segments: int) -> FloatArray
     return np.unique(knots[(knots > values.min()) & (knots < values.max())])
 
 
-def occupied_hours(rows: Rows, temperature: int, linear: BoolArray) -> BoolArray:
+def occupied_hours(rows: WeightedRows, temperature: int, linear: BoolArray) -> BoolArray:
     """The hours of the week in which use is mostly above what one curve for the whole week would give."""
     whole_week = replace(rows, hours=np.zeros_like(rows.hours))
     curve, _ = fit_curve(whole_week, temperature, equal_count_knots(rows, temperature, 3), linear)
@@ -32,14 +32,19 @@ def occupied_hours(rows: Rows, temperature: int, linear: BoolArray) -> BoolArray
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TimeOfWeekAndTemperature(TemperatureBaseline):
-    """A level for each hour of the week, and one curve of up to `segments` pieces each for occupied and other hours.
+    """A level for each hour of the week, and one temperature curve each for occupied and other hours.
 
-    The time of week comes from the inputs `hour` and `weekday`. Further inputs enter each curve linearly.
+    The time of week comes from the inputs `hour` (0 to 23) and `weekday` (0 to 6). Further inputs enter linearly.
+
+    Parameters
+    ----------
+    segments : the most straight pieces in a curve
+    temperature : the outdoor temperature's column, by name or number, in any unit; None to find it by its name
     """
 
     segments: Annotated[int, *within(ge=1, le=50)] = 6
 
-    def _curves(self, rows: Rows, temperature: int, linear: BoolArray) -> Fit:
+    def _curves(self, rows: WeightedRows, temperature: int, linear: BoolArray) -> Fit:
         if not np.ptp(rows.hours):
             self.notes_ += ("towt: neither `hour` nor `weekday` varies among the inputs, so it has no time of week.",)
         regimes = occupied_hours(rows, temperature, linear).astype(np.int64)

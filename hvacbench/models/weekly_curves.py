@@ -8,7 +8,7 @@ from typing import Annotated, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
-from sklearn.utils.validation import _check_sample_weight, validate_data
+from sklearn.utils.validation import check_array, validate_data
 
 from hvacbench.arrays import BoolArray, FloatArray, IntArray, require_shapes
 from hvacbench.common import InputError, one_thread, suggest
@@ -108,7 +108,7 @@ def temperature_candidates(names: Sequence[str], x: FloatArray) -> list[int]:
 
 
 @dataclass(frozen=True)
-class Rows:
+class WeightedRows:
     """Training rows, with their weights and their hours of the week."""
 
     x: FloatArray
@@ -116,8 +116,8 @@ class Rows:
     weights: FloatArray
     hours: IntArray
 
-    def where(self, chosen: BoolArray) -> "Rows":
-        return Rows(*(getattr(self, field.name)[chosen] for field in fields(self)))
+    def where(self, chosen: BoolArray) -> "WeightedRows":
+        return WeightedRows(*(getattr(self, field.name)[chosen] for field in fields(self)))
 
     def hourly_means(self, values: FloatArray) -> FloatArray:
         """The weighted mean of each hour of the week; 0 for one without rows."""
@@ -153,7 +153,7 @@ class Rows:
 
 
 def fit_curve(
-    rows: Rows, temperature: int, knots: FloatArray, linear: BoolArray, shape: FloatArray | None = None
+    rows: WeightedRows, temperature: int, knots: FloatArray, linear: BoolArray, shape: FloatArray | None = None
 ) -> tuple[Curve, int]:
     """The least-squares curve beside hourly levels, and its rank.
 
@@ -199,12 +199,23 @@ class TemperatureBaseline(Regressor):
     temperature: Annotated[int, *within(ge=0)] | str | None = None
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """A weight counts as that many rows."""
+        """Learn from the rows.
+
+        Parameters
+        ----------
+        X : the inputs, one row per reading: an array or a DataFrame of finite numbers, in any units
+        y : the target, in any unit
+        sample_weight : how many rows each row counts as; None for one each
+
+        Returns
+        -------
+        This model, fitted.
+        """
         learner = self.checked()
         x, target = validate_data(self, X, y, dtype=np.float64, order="C", y_numeric=True)
-        weights = _check_sample_weight(sample_weight, x, dtype=np.float64)
-        if weights.min() < 0 or not weights.any():
-            raise ValueError("sample weights cannot be negative, nor all zero")
+        weights = np.ones(len(x)) if sample_weight is None else check_array(sample_weight, ensure_2d=False, dtype=float)
+        if weights.shape != target.shape or weights.min() < 0 or not weights.any():
+            raise ValueError("sample weights should be one for each row, none negative and not all zero")
         names = list(getattr(self, "feature_names_in_", map(str, range(x.shape[1]))))
         calendar, learner.notes_ = calendar_weights(names), ()
         undated = calendar == 0
@@ -212,7 +223,7 @@ class TemperatureBaseline(Regressor):
         if clock.sum() == 1 and np.diff(np.unique(x[:, clock])).tolist() in ([1], [23]):
             calendar[clock] = 0  # Daily stamps that move with summer time tell no time of day.
         with one_thread():
-            rows = Rows(x, target.astype(float), weights, week_hours(x, calendar)).where(weights > 0)
+            rows = WeightedRows(x, target.astype(float), weights, week_hours(x, calendar)).where(weights > 0)
             self.predictor_ = learner._levelled(rows, learner._temperature_column(names, rows), calendar, undated)
         self.notes_ = learner.notes_
         return self
@@ -220,7 +231,7 @@ class TemperatureBaseline(Regressor):
     def refit(self, previous: object, X: ArrayLike, y: ArrayLike) -> Self:
         return self.fit(X, y)
 
-    def _temperature_column(self, names: list[str], rows: Rows) -> int:
+    def _temperature_column(self, names: list[str], rows: WeightedRows) -> int:
         if self.temperature is not None:
             if str(self.temperature) in names:
                 return names.index(str(self.temperature))
@@ -239,7 +250,7 @@ class TemperatureBaseline(Regressor):
         )
         return best
 
-    def _levelled(self, rows: Rows, temperature: int, calendar: FloatArray, undated: BoolArray) -> WeeklyCurves:
+    def _levelled(self, rows: WeightedRows, temperature: int, calendar: FloatArray, undated: BoolArray) -> WeeklyCurves:
         linear = undated & (np.arange(len(calendar)) != temperature)
         fit = self._curves(rows, temperature, linear)
         seen, explained = np.flatnonzero(np.bincount(rows.hours)), np.empty(len(rows.y))
@@ -250,5 +261,5 @@ class TemperatureBaseline(Regressor):
         levels, regimes = rows.hourly_means(rows.y - explained)[sources], fit.regimes[sources]
         return WeeklyCurves(fit.form, fit.slopes + len(seen), temperature, calendar, levels, regimes, fit.curves)
 
-    def _curves(self, rows: Rows, temperature: int, linear: BoolArray) -> Fit:
+    def _curves(self, rows: WeightedRows, temperature: int, linear: BoolArray) -> Fit:
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""The compiled inner loops, in float32. Each works on blocks of rows, one row to a lane.
+"""The compiled inner loops, in float32. Each works on blocks of rows, one row to each element of a SIMD vector.
 
 `x` has shape (blocks, inputs + 1, BLOCK), its last input being the biases' constant 1. `y` and `row_weights` have
 shape (blocks, BLOCK), and padding has weight 0. `units` is scratch space of shape (hidden, BLOCK).
@@ -11,11 +11,11 @@ import numpy as np
 
 from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.common import compiled, inlined
-from hvacbench.network.lanes import filled, fma, load, store, tanh, total
+from hvacbench.network.simd import filled, fma, load, store, tanh, total
 
 BLOCK = 64
 HALF = BLOCK // 2
-UNITS = 8  # Per-sample descent has one row at a time, so its lanes are hidden units.
+UNITS = 8  # Per-sample descent has one row at a time, so its vectors run across hidden units.
 
 
 @inlined

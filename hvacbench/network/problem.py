@@ -8,8 +8,8 @@ import numpy as np
 from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.network import kernels
 from hvacbench.network.kernels import BLOCK
-from hvacbench.network.lanes import aligned_zeros
 from hvacbench.network.layout import Layout
+from hvacbench.network.simd import aligned_zeros
 
 CHUNK = 8  # Blocks whose derivatives are held at once.
 DOUBLE_UP_TO = 256  # With more weights, factorising J'J dominates a step, and is done in float32.

@@ -34,7 +34,16 @@ RELATIVE_NOISE = 0.05  # Use that the three inputs do not explain.
 
 
 def expected_kwh(table: pd.DataFrame) -> FloatArray:
-    """True mean use of each row's `month`, `floor_area_m2`, `mean_temp_c` and `non_vacation_share`."""
+    """The true mean use of simulated buildings.
+
+    Parameters
+    ----------
+    table : with `month` (as "2018-01"), `floor_area_m2` [m²], `mean_temp_c` [°C] and `non_vacation_share` (0 to 1)
+
+    Returns
+    -------
+    Each row's electricity use in its month [kWh], free of noise.
+    """
     temp_c = table["mean_temp_c"].to_numpy()
     weather = HEATING * _degrees_a_day(HEATS_BELOW_C - temp_c) + COOLING * _degrees_a_day(temp_c - COOLS_ABOVE_C)
     use = USE_IN_VACATION + (1 - USE_IN_VACATION) * table["non_vacation_share"].to_numpy()
@@ -43,7 +52,16 @@ def expected_kwh(table: pd.DataFrame) -> FloatArray:
 
 
 def simulate_buildings(seed: int = 0) -> pd.DataFrame:
-    """Two buildings under the same weather through 2018 and 2019: Lu's 48 rows."""
+    """Two simulated buildings under the same weather through 2018 and 2019: Lu's 48 rows.
+
+    Parameters
+    ----------
+    seed : of the weather and the noise
+
+    Returns
+    -------
+    `building`, the columns that `expected_kwh` takes, the month's use as `kwh` [kWh], and `source`.
+    """
     random = np.random.default_rng(seed)
     months = _normal_months(2018, 2019)
     months["mean_temp_c"] += random.normal(0, MONTH_TO_MONTH_K, len(months))
@@ -52,7 +70,12 @@ def simulate_buildings(seed: int = 0) -> pd.DataFrame:
 
 
 def planned_building() -> pd.DataFrame:
-    """The inputs for a third building's first year, in normal weather."""
+    """The inputs for a third building's first year, in normal weather.
+
+    Returns
+    -------
+    Twelve rows like those of `simulate_buildings`, without `kwh`.
+    """
     return _building("planned-hall", PLANNED_AREA_M2, _normal_months(2020, 2020)).assign(source="simulated")
 
 

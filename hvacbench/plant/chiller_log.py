@@ -24,7 +24,18 @@ RELATIVE_NOISE = {"load_kw": 0.015, "chw_flow_m3_h": 0.005, "cw_flow_m3_h": 0.00
 
 
 def simulate_chiller(rows: int = 1050, seed: int = 0, step: str | timedelta = "1h") -> pd.DataFrame:
-    """The log that the sensors give of `true_operation`. More rows with the same seed and step continue it."""
+    """The log that the sensors give of `true_operation`. More rows with the same seed and step continue it.
+
+    Parameters
+    ----------
+    rows : how many, from 1 July 2021
+    seed : of the weather, the load and the operators' choices
+    step : the time between rows, such as "1min" or "1h"
+
+    Returns
+    -------
+    The columns of `true_operation` with the sensors' noise, and `source`, which says "simulated".
+    """
     log = true_operation(rows, seed, step)
     sensors = log.columns.drop("timestamp")
     errors = np.random.default_rng(seed).standard_normal((rows, len(sensors)))
@@ -35,7 +46,19 @@ def simulate_chiller(rows: int = 1050, seed: int = 0, step: str | timedelta = "1
 
 
 def true_operation(rows: int = 1050, seed: int = 0, step: str | timedelta = "1h") -> pd.DataFrame:
-    """What the plant really did, one row each `step` (such as "1min" or "1h") from 1 July."""
+    """What the simulated plant really did.
+
+    Parameters
+    ----------
+    rows : how many, from 1 July 2021
+    seed : of the weather, the load and the operators' choices
+    step : the time between rows, such as "1min" or "1h"
+
+    Returns
+    -------
+    `timestamp`; the cooling `load_kw` [kW]; for chilled (`chw_`) and condenser (`cw_`) water, `supply_c` and
+    `return_c` [°C] and `flow_m3_h` [m³/h]; and `total_kw`, the power of the chiller and its pumps [kW].
+    """
     if rows < 1:
         raise InputError(f"rows: cannot simulate {rows} rows. Ask for 1 or more.")
     interval = _interval(step)

@@ -31,9 +31,18 @@ def _autoregressive(random: np.random.Generator, count: int, correlation: float)
 
 
 def simulate_meter(seed: int = 0, step: str = "daily", saving: float = 0.0, memory: float = 0.7) -> pd.DataFrame:
-    """`time`, `temp_c` and `kwh` for 2021 and 2022: `hourly`, `daily`, or as 24 `bills` with their `days`.
+    """A simulated office's meter through 2021 and 2022.
 
-    Use in 2022 is lower by the share `saving`. `memory` is the noise's correlation from one day to the next.
+    Parameters
+    ----------
+    seed : of the weather and the noise
+    step : "hourly", "daily", or "bills" for 24 bills
+    saving : the share by which use is lower in 2022
+    memory : the noise's correlation from one day to the next
+
+    Returns
+    -------
+    Each row's starting `time`, mean outdoor `temp_c` [°C] and use as `kwh` [kWh]. Bills also have their `days`.
     """
     random = np.random.default_rng(seed)
     days = pd.date_range(FIRST_DAY, periods=DAYS)

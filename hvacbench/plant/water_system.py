@@ -43,7 +43,13 @@ CONDENSER = Loop(flow_m3_h=45.3, design_pump_kw=1.2, transfer_units=1.4)
 
 @dataclass(frozen=True)
 class PlantState:
-    """What follows from a load and four setpoints."""
+    """What follows from a load and four setpoints.
+
+    Attributes
+    ----------
+    chw_return_c, cw_return_c : water entering the evaporator, and leaving the condenser [°C]
+    chiller_kw, chw_pump_kw, cw_pump_kw, total_kw : electric power [kW]
+    """
 
     chw_return_c: FloatArray
     cw_return_c: FloatArray
@@ -63,10 +69,18 @@ def plant_state(
     cw_supply_c: ArrayLike,
     cw_flow_m3_h: ArrayLike,
 ) -> PlantState:
-    """True powers and return temperatures, free of noise. The arguments broadcast against each other.
+    """The simulated plant's true state, free of noise. The arguments broadcast against each other.
 
-    Power is NaN where the plant cannot run: a load above its capacity, a flow that is not positive,
-    or condenser water no warmer than the chilled water.
+    Parameters
+    ----------
+    load_kw : cooling delivered [kW]
+    chw_supply_c, cw_supply_c : water leaving the evaporator, and entering the condenser [°C]
+    chw_flow_m3_h, cw_flow_m3_h : the flows of chilled and of condenser water [m³/h]
+
+    Returns
+    -------
+    Powers and return temperatures. Power is NaN where the plant cannot run: a load above its capacity, a flow that is
+    not positive, or condenser water no warmer than the chilled water.
     """
     arguments = (load_kw, chw_supply_c, chw_flow_m3_h, cw_supply_c, cw_flow_m3_h)
     load, chw_supply, chw_flow, cw_supply, cw_flow = np.broadcast_arrays(*(np.asarray(a, float) for a in arguments))

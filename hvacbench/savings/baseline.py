@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import has_fit_parameter
 
+from hvacbench.analysis import stretch_folds
 from hvacbench.arrays import FloatArray
 from hvacbench.config import ModelChoice
 from hvacbench.models import SHAPES, Plane, WeeklyCurves, calendar_weights, hinges, week_hours
@@ -63,7 +64,7 @@ def _fitted_model(choice: ModelChoice, meter: Meter) -> Any:
 def _out_of_fold(choice: ModelChoice, meter: Meter) -> FloatArray:
     """Stretches of about a fortnight a year, each predicted by a model that has seen every season but not it."""
     rows = len(meter.days)
-    folds, predicted = np.arange(rows) * min(HELD_OUT_STRETCHES, rows) // rows % FOLDS, np.empty(rows)
+    folds, predicted = stretch_folds(rows, HELD_OUT_STRETCHES, FOLDS), np.empty(rows)
     for fold in np.unique(folds):
         predicted[folds == fold] = _fitted_model(choice, meter.where(folds != fold)).predict(
             meter.inputs[folds == fold]

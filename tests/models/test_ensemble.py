@@ -6,15 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
-from sklearn.utils.estimator_checks import check_estimator
 
 from hvacbench.models import ensemble, make_model
 from hvacbench.models.ensemble.boosting import boosted_trees
 from hvacbench.models.ensemble.committee import Committee
 from hvacbench.models.ensemble.extra_trees import extra_trees
-from hvacbench.models.ensemble.glitches import glitches
 from hvacbench.models.ensemble.process import Process, _Evidence
 from hvacbench.models.ensemble.series import series_columns
+from hvacbench.models.ensemble.training_set import glitches
 from hvacbench.models.forest import Forest
 from hvacbench.storage.model_file import decode, encode
 
@@ -44,11 +43,6 @@ def rms(errors):
 def miss(model):
     x, _ = table(500, seed=9)
     return rms(model.predict(x) - truth(x))
-
-
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.SkipTestWarning")
-def test_estimator_checks():
-    check_estimator(make_model("ensemble"))
 
 
 @pytest.mark.parametrize(("rows", "kind", "share_of_noise"), [(150, Process, 0.6), (600, Committee, 0.35)])

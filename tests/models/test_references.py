@@ -39,6 +39,18 @@ def test_predictions_equal_scikit_learns(name, settings, peer):
     assert make_model(name, **settings).fit(X, Y).predict(NEW_X) == pytest.approx(expected, rel=1e-12)
 
 
+@pytest.mark.parametrize(
+    ("rows", "settings"), [(12_000, {"learning_rate": 0.5}), (900, {"max_depth": 3, "min_samples_leaf": 5})]
+)
+def test_boosting_stops_early_and_keeps_its_limits_as_scikit_learns_does(rows, settings):
+    x, y = table(rows)
+    x[:, 1] = x[:, 1].round()
+    peer = HistGradientBoostingRegressor(random_state=seeds(0, 1)[0], **settings).fit(x, y)
+    ours = make_model("gradient-boosting", **settings).fit(x, y)
+    assert len(ours.predictor_.roots) == peer.n_iter_ and (peer.n_iter_ < 100) == (rows > 10_000)
+    assert ours.predict(NEW_X) == pytest.approx(peer.predict(NEW_X), rel=1e-9)
+
+
 def test_svm_is_libsvm_on_scaled_data():
     def scaled(values, like):
         return 2 * (values - like.min(axis=0)) / np.ptp(like, axis=0) - 1

@@ -1,7 +1,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.utils.estimator_checks import check_estimator
 
 import hvacbench
 from hvacbench import InputError, load_config, make_model
@@ -15,12 +14,6 @@ HEAT, COOL = np.maximum(12.3 - TEMP, 0), np.maximum(TEMP - 21.7, 0)
 def hourly():
     table = simulate_meter(step="hourly").iloc[: 24 * 120]
     return table.assign(hour=table["time"].dt.hour, weekday=table["time"].dt.day_of_week)
-
-
-@pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", ["change-point", "towt"])
-def test_the_estimator_checks_pass(name):
-    check_estimator(make_model(name))
 
 
 @pytest.mark.parametrize(

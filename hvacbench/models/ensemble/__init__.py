@@ -8,10 +8,9 @@ from hvacbench.arrays import BoolArray, FloatArray
 from hvacbench.models.base import Regressor
 from hvacbench.models.ensemble.blend import Blend
 from hvacbench.models.ensemble.committee import Committee
-from hvacbench.models.ensemble.glitches import glitches
 from hvacbench.models.ensemble.process import Process
-from hvacbench.models.ensemble.rows import SMALL_TABLE, Rows
 from hvacbench.models.ensemble.stacking import Effort, stacked
+from hvacbench.models.ensemble.training_set import SMALL_TABLE, TrainingSet, glitches
 from hvacbench.models.settings import RandomState, seeds
 
 MOST_ROWS, MOST_CELLS = 40_000, 400_000
@@ -25,7 +24,12 @@ GLITCH_NOTE = "ensemble: a few isolated readings of the target lay far from any 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Ensemble(Regressor):
-    """Robust networks and trees, or a Gaussian process on a small table. Give it rows in time order, and no tuning."""
+    """Robust networks and trees, or a Gaussian process on a small table. Give it rows in time order.
+
+    Parameters
+    ----------
+    random_state : seeds every random draw; None for a new seed at each fit
+    """
 
     random_state: RandomState = 0
 
@@ -45,7 +49,7 @@ class Ensemble(Regressor):
         networks = previous.smooth
         if not (isinstance(networks, Committee) and _can_continue(previous, x, y)):
             return self._learn(x, y)
-        rows = Rows.prepared_as(previous, *self._bounded(x, y))
+        rows = TrainingSet.prepared_as(previous, *self._bounded(x, y))
         networks = networks.trained_on(rows.views, rows.target, BRIEF_ROUNDS, BRIEF_STEPS)
         return self._with_trees(rows, networks, BRIEF, previous.rows)
 
@@ -58,19 +62,19 @@ class Ensemble(Regressor):
         note = f"ensemble: trained on a seeded random sample of {most:,} rows, to bound its time."
         return self._sample(x, y, most, self._seeds()[0], note)
 
-    def _networks(self, x: FloatArray, y: FloatArray) -> tuple[Rows, Committee]:
-        rows = Rows.prepared(x, y)
+    def _networks(self, x: FloatArray, y: FloatArray) -> tuple[TrainingSet, Committee]:
+        rows = TrainingSet.prepared(x, y)
         return rows, Committee.trained(rows.views, rows.target, np.random.default_rng(self._seeds()[1]))
 
     def _with_process(self, x: FloatArray, y: FloatArray) -> Blend:
-        rows = Rows.prepared(x, y)
+        rows = TrainingSet.prepared(x, y)
         process, residuals = Process.trained(rows.views[0], rows.target)
         if not (sound := self._sound(residuals)).all():
-            rows = Rows.prepared(x[sound], y[sound])
+            rows = TrainingSet.prepared(x[sound], y[sound])
             process, _ = Process.trained(rows.views[0], rows.target)
         return rows.blend(process, 1.0, None, len(y))
 
-    def _with_trees(self, rows: Rows, networks: Committee, effort: Effort, full_fit_rows: int) -> Blend:
+    def _with_trees(self, rows: TrainingSet, networks: Committee, effort: Effort, full_fit_rows: int) -> Blend:
         smooth = networks.predict(rows.views)
         rows = replace(rows, target=np.where(self._sound(rows.target - smooth), rows.target, smooth))
         share, trees = stacked(rows.views, smooth, rows.target, effort, self._seeds()[2])

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from hvacbench.arrays import FloatArray, IntArray, require_shapes
+from hvacbench.analysis import stretch_folds
+from hvacbench.arrays import FloatArray, require_shapes
 from hvacbench.models.ensemble.frame import Views
 from hvacbench.network import Layout, Problem, effective_weights, forward, levenberg_marquardt
 
@@ -22,11 +23,6 @@ OUTPUT_PENALTY, BIAS_PENALTY = 3.0, 0.01  # Relative to the other weights'. The 
 HUBER_LIMIT = 3.7  # Median absolute errors, which is 2.5 standard deviations of normal ones.
 DRIFT_SHARE, DRIFT_WINDOWS = 0.6, 50
 TINY = 1e-9
-
-
-def stretch_folds(rows: int) -> IntArray:
-    """The member that never sees each row."""
-    return np.arange(rows) * (MEMBERS * STRETCHES) // rows % MEMBERS
 
 
 class _Rescaled:
@@ -94,7 +90,11 @@ class Committee:
 
     def trained_on(self, views: Views, y: FloatArray, rounds: int, steps: int, fresh: bool = False) -> Self:
         """Train further. The errors of a `fresh` member say nothing about the rows, so its first round is plain."""
-        vectors, decays, folds = self.vectors.copy(), self.decays.copy(), stretch_folds(len(y))
+        vectors, decays, folds = (
+            self.vectors.copy(),
+            self.decays.copy(),
+            stretch_folds(len(y), MEMBERS * STRETCHES, MEMBERS),
+        )
         for member in range(MEMBERS):
             rows = self.layout, views[member % 2][folds != member], y[folds != member]
             for number in range(rounds):

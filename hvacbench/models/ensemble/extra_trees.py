@@ -8,7 +8,7 @@ from sklearn.tree import ExtraTreeRegressor
 
 from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.common import compiled
-from hvacbench.models.forest import LEAF, Tree
+from hvacbench.models.forest import Tree
 
 FEATURE_SHARE = 0.6
 SHRINKAGES = np.array([0.0, 1.0, 3.0, 10.0, 30.0])  # In rows.
@@ -31,7 +31,7 @@ def _shrunk(left: IntArray, right: IntArray, means: FloatArray, rows: IntArray, 
 def _grown(features: FloatArray, y: FloatArray, least_split: int, state: np.random.RandomState) -> Any:
     tree = ExtraTreeRegressor(max_features=FEATURE_SHARE, min_samples_split=least_split, random_state=state)
     with config_context(skip_parameter_validation=True):
-        return tree.fit(features, y, check_input=False).tree_
+        return tree.fit(features, y, check_input=False)
 
 
 def extra_trees(
@@ -46,11 +46,11 @@ def extra_trees(
     unseen, grown = np.zeros((len(y), len(SHRINKAGES))), []
     for number in range(count):
         out = folds == number % fold_count
-        nodes = _grown(features[~out], y[~out], least_split, state)
-        parts = nodes.children_left, nodes.children_right, nodes.value[:, 0, 0], nodes.n_node_samples
+        estimator = _grown(features[~out], y[~out], least_split, state)
+        tree = Tree.exported(estimator)
+        parts = tree.left, tree.right, tree.value, estimator.tree_.n_node_samples
         values = _shrunk(*map(np.ascontiguousarray, parts), SHRINKAGES)
-        unseen[out] += values[nodes.apply(features[out])] * (fold_count / count)
-        feature = np.where(nodes.children_left < 0, LEAF, nodes.feature)
-        grown.append(Tree(feature, nodes.threshold, nodes.children_left, nodes.children_right, values))
+        unseen[out] += values[estimator.apply(features[out], check_input=False)] * (fold_count / count)
+        grown.append(tree._replace(value=values))
     best = np.square(unseen - y[:, None]).sum(axis=0).argmin()
     return [tree._replace(value=tree.value[:, best] / count) for tree in grown], unseen[:, best]

@@ -15,7 +15,7 @@ WHITENING_RIDGE = 0.03  # Added to each direction's variance, so that one that h
 Views = tuple[FloatArray, FloatArray]  # The standardised inputs and the whitened ones.
 
 
-def tamed(values: FloatArray) -> FloatArray:
+def clip_outliers(values: FloatArray) -> FloatArray:
     """Wild values, such as a sensor's -9999, pulled in to where they no longer set the column's scale."""
     low = np.quantile(values, TAIL, axis=0, method="higher")
     high = np.quantile(values, 1 - TAIL, axis=0, method="lower")
@@ -52,7 +52,7 @@ class Frame:
 
     @classmethod
     def around(cls, x: FloatArray, y: FloatArray) -> Self:
-        x = tamed(x)
+        x = clip_outliers(x)
         plain = standardising(x)
         # A flag is scaled as if it were on half of the time. By its own spread, a rare one would dominate.
         scaling = Scaling(plain.origin, np.where(_two_valued(x), Scaling.onto(x).unit, plain.unit))
@@ -63,7 +63,7 @@ class Frame:
 
     def widened(self, x: FloatArray) -> Self:
         """The same coordinates, with the range of these rows."""
-        z = self.input_scaling.apply(tamed(x))
+        z = self.input_scaling.apply(clip_outliers(x))
         return type(self)(self.input_scaling, self.target_scaling, z.min(axis=0), z.max(axis=0), self.whitening)
 
     def views(self, x: FloatArray) -> Views:

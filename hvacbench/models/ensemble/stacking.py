@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import nnls
 
+from hvacbench.analysis import shuffled_folds, stretch_folds
 from hvacbench.arrays import FloatArray
 from hvacbench.models.ensemble.blend import tree_features
 from hvacbench.models.ensemble.boosting import boosted_trees
-from hvacbench.models.ensemble.committee import stretch_folds
+from hvacbench.models.ensemble.committee import MEMBERS, STRETCHES
 from hvacbench.models.ensemble.extra_trees import extra_trees
 from hvacbench.models.ensemble.frame import Views
 from hvacbench.models.forest import LEAF, Forest, Tree
@@ -49,18 +50,18 @@ def stacked(views: Views, smooth: FloatArray, y: FloatArray, effort: Effort, see
     features, residuals = tree_features(views, smooth), y - smooth
     bias = float(residuals.mean())  # Robust networks aim nearer the median than the mean, and totals need the mean.
     residuals -= bias
-    folds = np.random.default_rng(dealing).permutation(len(y)) % CORRECTING_FOLDS
+    folds = shuffled_folds(len(y), CORRECTING_FOLDS, np.random.default_rng(dealing))
     members = [extra_trees(features, residuals, folds, effort.correcting, CORRECTING_SPLIT, correcting)]
     share, direct = 1.0, list[Tree]()
     if effort.boosting and len(y) <= MOST_BOOSTED_ROWS and _on_a_grid(views[0]):
         members.append(boosted_trees(views[0], residuals, folds, growing))
     else:  # The noisier the target, the less the trees' steps cost beside the networks' smoothness.
         share = 1 - min(float(residuals.std()), MOST_DIRECT)
-        stretches = stretch_folds(len(y)) % DIRECT_FOLDS
+        stretches = stretch_folds(len(y), MEMBERS * STRETCHES, DIRECT_FOLDS)
         direct, _ = extra_trees(features[:, :-1], y, stretches, effort.direct, DIRECT_SPLIT, growing)
     corrections = _weighted(members, residuals)
     weighted = [*((trees, share * weight) for trees, weight in corrections), (direct, 1 - share)]
-    kept = [tree._replace(value=tree.value * weight) for trees, weight in weighted if weight for tree in trees]
+    kept = [tree.times(weight) for trees, weight in weighted if weight for tree in trees]
     return share, Forest.summing([_constant(share * bias), *kept], features.shape[1])
 
 

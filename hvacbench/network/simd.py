@@ -1,4 +1,4 @@
-"""Short vectors of float32 for compiled code, so that a kernel's arithmetic stays in the processor's registers.
+"""SIMD: short vectors of float32 for compiled code, so that a kernel's arithmetic stays in the processor's registers.
 
 The compiler cannot vectorise across rows when the loop over inputs has an unknown length. With these vectors one
 compiled kernel serves any number of inputs, on any processor, and sums in a fixed order. `+`, `-`, `*` and `abs`
@@ -35,35 +35,37 @@ def aligned_zeros(*shape: int) -> FloatArray:
     return spare[start : start + size].reshape(shape)
 
 
-class Lanes(types.Type):
+class Vector(types.Type):
     def __init__(self, width: int) -> None:
         self.width = width
         self.llvm = ir.VectorType(ir.FloatType(), width)
-        super().__init__(f"Lanes{width}")
+        super().__init__(f"Vector{width}")
 
 
-register_model(Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm))
+register_model(Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm))
 
 
 def _widest(*kinds: Any) -> Any:
-    return next((kind for kind in kinds if isinstance(kind, Lanes)), None)
+    return next((kind for kind in kinds if isinstance(kind, Vector)), None)
 
 
 def _shuffled(builder: Any, vector: Any, places: range | list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(ir.IntType(32), len(places))(list(places)))
 
 
-def _spread(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) -> Any:
-    if isinstance(kind, Lanes):
+def _broadcast(context: Any, builder: Any, value: Any, kind: Any, vector_type: Vector) -> Any:
+    if isinstance(kind, Vector):
         return value
     number = context.cast(builder, value, kind, types.float32)
-    return _shuffled(builder, builder.insert_element(lanes.llvm(None), number, ir.IntType(32)(0)), [0] * lanes.width)
+    return _shuffled(
+        builder, builder.insert_element(vector_type.llvm(None), number, ir.IntType(32)(0)), [0] * vector_type.width
+    )
 
 
 def _elementwise(operation: Callable[..., Any]) -> Callable[..., Any]:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         pairs = zip(values, signature.args, strict=True)
-        return operation(builder, *(_spread(context, builder, *pair, signature.return_type) for pair in pairs))
+        return operation(builder, *(_broadcast(context, builder, *pair, signature.return_type) for pair in pairs))
 
     return generate
 
@@ -74,20 +76,22 @@ def _call(builder: Any, name: str, *vectors: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, shape, f"llvm.{name}.v{kind.count}f32"), vectors)
 
 
-def _address(context: Any, builder: Any, signature: Any, values: Any, lanes: Lanes) -> Any:
+def _address(context: Any, builder: Any, signature: Any, values: Any, vector_type: Vector) -> Any:
     kind, index_kinds = signature.args[:2]
     index = zip(cgutils.unpack_tuple(builder, values[1]), index_kinds, strict=True)
     places = [context.cast(builder, *pair, types.intp) for pair in index]
     array = context.make_array(kind)(context, builder, values[0])
-    return builder.bitcast(cgutils.get_item_pointer(context, builder, kind, array, places), lanes.llvm.as_pointer())
+    return builder.bitcast(
+        cgutils.get_item_pointer(context, builder, kind, array, places), vector_type.llvm.as_pointer()
+    )
 
 
 for _operator, _name in {operator.add: "fadd", operator.sub: "fsub", operator.mul: "fmul"}.items():
     type_callable(_operator)(lambda _: lambda left, right: _widest(left, right))
-    for _pair in [(Lanes, Lanes), (Lanes, types.Number), (types.Number, Lanes)]:
+    for _pair in [(Vector, Vector), (Vector, types.Number), (types.Number, Vector)]:
         lower_builtin(_operator, *_pair)(_elementwise(getattr(ir.IRBuilder, _name)))
 type_callable(abs)(lambda _: lambda vector: _widest(vector))
-lower_builtin(abs, Lanes)(_elementwise(lambda builder, vector: _call(builder, "fabs", vector)))
+lower_builtin(abs, Vector)(_elementwise(lambda builder, vector: _call(builder, "fabs", vector)))
 
 
 def _instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -100,8 +104,10 @@ def filled(_: Any, number: Any, width: Any) -> Any:
     """`width` copies of a number. The width must be a constant."""
     if not isinstance(width, types.IntegerLiteral):
         return None
-    lanes = Lanes(width.literal_value)
-    return lanes(number, width), lambda context, builder, _, values: _spread(context, builder, values[0], number, lanes)
+    vector_type = Vector(width.literal_value)
+    return vector_type(number, width), lambda context, builder, _, values: _broadcast(
+        context, builder, values[0], number, vector_type
+    )
 
 
 @_instruction
@@ -109,12 +115,12 @@ def load(_: Any, array: Any, index: Any, width: Any) -> Any:
     """`width` neighbours of a contiguous float32 array, from the tuple `index` on."""
     if not isinstance(width, types.IntegerLiteral):
         return None
-    lanes = Lanes(width.literal_value)
+    vector_type = Vector(width.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, signature, values, lanes), align=4, typ=lanes.llvm)
+        return builder.load(_address(context, builder, signature, values, vector_type), align=4, typ=vector_type.llvm)
 
-    return lanes(array, index, width), generate
+    return vector_type(array, index, width), generate
 
 
 @_instruction
@@ -133,7 +139,7 @@ def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
 
 @_instruction
 def total(_: Any, vector: Any) -> Any:
-    """The sum of a vector's lanes, by halves."""
+    """The sum of a vector's elements, by halves."""
 
     def generate(_: Any, builder: Any, signature: Any, values: Any) -> Any:
         rest = values[0]
@@ -163,5 +169,5 @@ def _tanh(builder: Any, z: Any) -> Any:
 
 @_instruction
 def tanh(_: Any, vector: Any) -> Any:
-    """tanh of each lane, to within 2e-6."""
+    """tanh of each element, to within 2e-6."""
     return vector(vector), _elementwise(_tanh)
