@@ -4,11 +4,12 @@ import errno
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import zip_longest
-from operator import truediv
+from typing import Literal
 
-from rich.cells import cell_len, set_cell_size
+from rich.box import Box
+from rich.cells import cell_len
 from rich.console import Console
+from rich.table import Table as Grid
 from rich.text import Text as Styled
 
 from hvacbench.common import printable
@@ -17,6 +18,7 @@ from hvacbench.report.document import SIMULATED, Document, Table, Text
 
 WIDTH = 80
 GAP = 2
+RULED_HEADER = Box("    \n    \n -  \n" + "    \n" * 5, ascii=True)
 LINES_AROUND_TABLE = 5
 LONGEST_HEADER_WORD = 11
 LONGEST_CELL = 24
@@ -71,13 +73,14 @@ def _encodable(text: str, encoding: str) -> str:
     return text if text.isascii() else "".join(map(spelt, text))
 
 
-def _wrapped(console: Console, text: str, width: int) -> list[str]:
-    return [text] if cell_len(text) <= width else [line.plain.rstrip() for line in Styled(text).wrap(console, width)]
+def _print(console: Console, content: Styled | Grid, width: int, style: str | None = None) -> None:
+    """Without the spaces that rich leaves at the end of each line."""
+    lines = console.render_lines(content, console.options.update_width(width), pad=False)
+    console.out("\n".join("".join(part.text for part in line).rstrip() for line in lines), style=style, highlight=False)
 
 
 def _paragraph(console: Console, text: str, style: str | None = None) -> None:
-    lines = _wrapped(console, _encodable(printable(text), console.encoding), console.width)
-    console.out("\n".join(lines), style=style, highlight=False)
+    _print(console, Styled(_encodable(printable(text), console.encoding)), console.width, style)
 
 
 def _table(console: Console, table: Table) -> None:
@@ -94,7 +97,7 @@ def _table(console: Console, table: Table) -> None:
     _paragraph(console, cells.title, "bold")
     for index, part in enumerate(_parts(columns, console.width)):
         console.line(min(index, 1))
-        console.out("\n".join(_lines(console, part)), highlight=False)
+        _print(console, _grid(part, console.width), max(console.width, _needed(list(map(_least_width, part)))))
     if cells.note:
         _paragraph(console, cells.note, "dim")
 
@@ -103,11 +106,11 @@ def _longest_cell(column: Column) -> int:
     return max([1, *map(cell_len, column.cells)])
 
 
-def _least_width(column: Column) -> int:
+def _least_width(column: Column, longest_word: int = LONGEST_HEADER_WORD) -> int:
     """Headers and sentences wrap between words; numbers and short cells never wrap."""
     word = max((cell_len(word) for word in column.header.split()), default=1)
     cell = _longest_cell(column)
-    return max(min(word, LONGEST_HEADER_WORD), cell if column.numeric else min(cell, LONGEST_CELL))
+    return max(min(word, longest_word), cell if column.numeric else min(cell, LONGEST_CELL))
 
 
 def _needed(widths: list[int]) -> int:
@@ -125,29 +128,18 @@ def _parts(columns: list[Column], width: int) -> Iterator[list[Column]]:
     yield part
 
 
-def _widths(columns: list[Column], width: int) -> list[int]:
-    """Share out the spare room a place at a time to whatever would wrap most: first among cells, then headers."""
-    widths = [_least_width(column) for column in columns]
-    for wanted in ([_longest_cell(column) for column in columns], [cell_len(column.header) for column in columns]):
-        while _needed(widths) < width and max(crowding := list(map(truediv, wanted, widths))) > 1:
-            widths[crowding.index(max(crowding))] += 1
-    return widths
-
-
-def _row(console: Console, texts: list[str], columns: list[Column], widths: list[int]) -> Iterator[str]:
-    """The lines of one row: more than one where a cell wraps."""
-    wrapped = [_wrapped(console, text, width) for text, width in zip(texts, widths, strict=True)]
-    for line in zip_longest(*wrapped, fillvalue=""):
-        padded = (
-            " " * (width - cell_len(text)) + text if column.numeric else set_cell_size(text, width)
-            for text, column, width in zip(line, columns, widths, strict=True)
-        )
-        yield (" " * GAP).join(padded).rstrip()
-
-
-def _lines(console: Console, columns: list[Column]) -> Iterator[str]:
-    widths = _widths(columns, console.width)
-    yield from _row(console, [column.header for column in columns], columns, widths)
-    yield (" " * GAP).join("-" * width for width in widths)
+def _grid(columns: list[Column], width: int) -> Grid:
+    """When room is short, rich narrows any column of no set width. Only those that hold long texts are left to it."""
+    widths = [max(_longest_cell(column), cell_len(column.header)) for column in columns]
+    for longest_word in (WIDTH, LONGEST_HEADER_WORD):  # Headers wrap between words first, and only then within them.
+        for at, column in sorted(enumerate(columns), key=lambda pair: _longest_cell(pair[1]) - widths[pair[0]]):
+            excess = max(_needed(widths) - width, 0)
+            widths[at] = max(_least_width(column, longest_word), _longest_cell(column), widths[at] - excess)
+    grid = Grid(box=RULED_HEADER, show_edge=False, pad_edge=False, padding=(0, GAP - 1, 0, 0))
+    for column, fixed in zip(columns, widths, strict=True):
+        folds = _longest_cell(column) > _least_width(column)
+        justify: Literal["left", "right"] = "right" if column.numeric else "left"
+        grid.add_column(Styled(column.header), justify=justify, overflow="fold", width=None if folds else fixed)
     for row in zip(*(column.cells for column in columns), strict=True):
-        yield from _row(console, list(row), columns, widths)
+        grid.add_row(*map(Styled, row))
+    return grid

@@ -81,3 +81,19 @@ def test_a_small_number_among_large_ones_keeps_its_digits():
     mixed, years = cells_of(shown(frame)).columns
     assert mixed.cells[2:] == ["0.0123", "failed", "41,000"]
     assert years.cells[0] == "2024"
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_no_number_is_cut_or_wrapped_in_any_table_on_any_console(capsys, monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    monkeypatch.setenv("COLUMNS", str(width := rng.choice([20, 60, 80])))
+    frame = pd.DataFrame()
+    for index in range(rng.integers(1, 12)):
+        header = " ".join(["h" * rng.integers(1, 15)] * rng.integers(1, 5)) + chr(97 + index)
+        frame[header] = rng.normal(size=2) * 1e6 if rng.random() < 0.6 else ["冷x " * rng.integers(1, 20), "x"]
+    print_document(document_of(shown(frame)))
+    out = capsys.readouterr().out
+    numbers = {cell for column in cells_of(shown(frame)).columns if column.numeric for cell in column.cells}
+    assert numbers <= set(out.split())
+    assert out.count("冷") >= frame.iloc[0].astype(str).str.count("冷").sum()
+    assert max(map(cell_len, out.splitlines())) <= max(width, 50)
