@@ -11,6 +11,7 @@ from .intervals import Intervals as Intervals
 from .metrics import METRICS as METRICS
 from .metrics import cvrmse as cvrmse
 from .metrics import nmbe as nmbe
+from .metrics import r2 as r2
 from .metrics import relative_errors as relative_errors
 from .metrics import rms as rms
 from .metrics import rmse as rmse
@@ -25,3 +26,4 @@ from .splits import neighbour_correlation as neighbour_correlation
 from .splits import shuffled_folds as shuffled_folds
 from .splits import stretch_folds as stretch_folds
 from .support import Support as Support
+from .support import beyond_range as beyond_range

@@ -12,10 +12,11 @@ def _ratio(numerator: float, divisor: float) -> float:
     return float(numerator / divisor) if divisor else np.nan
 
 
-def r2(observed: FloatArray, predicted: FloatArray) -> float:
+def r2(observed: FloatArray, predicted: FloatArray, weights: FloatArray | None = None) -> float:
     """Coefficient of determination (Zhu et al. 2022, Eq. 4). It is not a squared correlation, and can be negative."""
-    spread = np.sum((observed - observed.mean()) ** 2) if np.ptp(observed) else 0.0
-    return 1 - _ratio(np.sum((observed - predicted) ** 2), spread)
+    weight = 1.0 if weights is None else weights
+    total = np.sum(weight * (observed - np.average(observed, weights=weights)) ** 2) if np.ptp(observed) else 0.0
+    return 1 - _ratio(np.sum(weight * (observed - predicted) ** 2), total)
 
 
 def rms(values: FloatArray) -> float:

@@ -18,6 +18,12 @@ USUAL_SHARE, REACH = 0.95, 1.5
 _BLOCK_ROWS, _FIRST_LOOKS = 128, (31, 5)
 
 
+def beyond_range(x: FloatArray, lower: FloatArray, upper: FloatArray, margin: float = RANGE_MARGIN) -> BoolArray:
+    """For each cell, whether it passes its column's range by more than `margin`, a share of that range. NaN does."""
+    slack = margin * (upper - lower) + 1e-9 * np.abs(upper)
+    return ~((x >= lower - slack) & (x <= upper + slack))
+
+
 def _nearest(points: FloatArray, others: FloatArray, barred: BoolArray | None = None) -> FloatArray:
     """Each point's distance to the nearest of `others`, leaving out the pairs that are `barred`."""
     # |p - o|^2 = |p|^2 + (|o|^2 - 2 o.p), and one matrix product gives every bracket.
@@ -85,8 +91,7 @@ class Support:
 
     def out_of_range(self, x: FloatArray) -> BoolArray:
         """For each cell, whether it is beyond its input's range. NaN is."""
-        margin = RANGE_MARGIN * (self.upper - self.lower) + 1e-9 * np.abs(self.upper)
-        return ~((x >= self.lower - margin) & (x <= self.upper + margin))
+        return beyond_range(x, self.lower, self.upper)
 
     def distance(self, x: FloatArray, floor: float = 0.0) -> FloatArray:
         """Each row's distance from the nearest landmark, in radii: above 1 is an unseen combination.

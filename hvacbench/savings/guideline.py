@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import stdtrit
 
-from hvacbench.analysis import cvrmse, nmbe
+from hvacbench.analysis import cvrmse, nmbe, r2
 from hvacbench.arrays import FloatArray
 from hvacbench.savings.baseline import Baseline
 from hvacbench.savings.meter import MONTH_DAYS, Meter
@@ -80,9 +80,9 @@ def _lag_correlation(residuals: FloatArray) -> float:
 
 def fit_statistics(baseline: Baseline, meter: Meter) -> FitStatistics:
     weights, residuals = meter.sizes / meter.sizes.mean(), meter.use - baseline.fitted
-    energy, spread = weights * meter.use, weights @ (meter.use - np.average(meter.use, weights=weights)) ** 2
+    energy = weights * meter.use
     return FitStatistics(
-        r2=float(1 - weights @ residuals**2 / spread) if np.ptp(meter.use) else np.nan,
+        r2=r2(meter.use, baseline.fitted, weights),
         cvrmse=cvrmse(energy, energy - np.sqrt(weights) * residuals, baseline.parameters),
         nmbe=nmbe(energy, weights * baseline.fitted, baseline.parameters),
         net_bias=nmbe(energy, weights * baseline.fitted),

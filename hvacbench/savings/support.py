@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.ndimage import maximum_filter1d
 
+from hvacbench.analysis import beyond_range
 from hvacbench.arrays import BoolArray, FloatArray
 from hvacbench.savings.meter import Meter
 
@@ -49,15 +50,10 @@ def _days_of_year(meter: Meter) -> FloatArray:
     return np.bincount((days % 365.25).astype(int) % YEAR_DAYS, meter.days[rows] * shares, YEAR_DAYS).astype(float)
 
 
-def _outside(before: FloatArray, after: FloatArray) -> BoolArray:
-    low, high = before.min(axis=0), before.max(axis=0)
-    margin = RANGE_MARGIN * (high - low) + 1e-9 * np.abs(high)
-    return (after < low - margin) | (after > high + margin)
-
-
 def support_for(before: Meter, after: Meter) -> Support:
     seen = maximum_filter1d(_days_of_year(before) > 0, 2 * SEASON_DAYS + 1, mode="wrap")
-    outside = _outside(before.inputs.to_numpy(float), after.inputs.to_numpy(float))
+    known = before.inputs.to_numpy(float)
+    outside = beyond_range(after.inputs.to_numpy(float), known.min(axis=0), known.max(axis=0), RANGE_MARGIN)
     time, unseen = after.days / after.days.sum(), outside.sum(axis=1) > 0
     shares = {name: float(share) for name, share in zip(after.inputs, time @ outside, strict=True) if share}
     return Support(float(np.average(~seen, weights=_days_of_year(after))), shares, unseen, float(time @ unseen))

@@ -34,3 +34,14 @@ def test_r2_is_not_a_squared_correlation():
 )
 def test_a_zero_divisor_is_undefined(name, observed):
     assert np.isnan(METRICS[name].compute(np.array(observed, dtype=float), np.ones(3)))
+
+
+def test_weighted_r2_agrees_with_scikit_learn():
+    from sklearn.metrics import r2_score
+
+    from hvacbench.analysis import r2
+
+    observed, error, weights = np.random.default_rng(0).uniform(1, 2, (3, 12))
+    assert r2(observed, observed + error, weights) == pytest.approx(
+        r2_score(observed, observed + error, sample_weight=weights)
+    )
