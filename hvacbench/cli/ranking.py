@@ -10,6 +10,18 @@ from hvacbench.cli.options import Data, Jobs, Json, OutFolder
 from hvacbench.common import example_config
 
 
+def _protect_inputs(out: Path | None, source: Path, data: str | None) -> None:
+    """`source` is a config or a saved model."""
+    from hvacbench.config import FileSettings, load_config
+    from hvacbench.experiment import files_read
+    from hvacbench.storage import is_model_file, require_inputs_kept
+
+    if out and is_model_file(source):
+        require_inputs_kept(out, [source, *(files_read(FileSettings(path=data)) if data else ())])
+    elif out:
+        require_inputs_kept(out, files_read(load_config(source, data)))
+
+
 def sensitivity(
     source: Annotated[
         Path | None,
@@ -31,8 +43,9 @@ def sensitivity(
     from hvacbench.experiment import sensitivity
     from hvacbench.report import sensitivity_document
 
+    source = source or example_config("chiller")
+    _protect_inputs(out, source, data)
     with progress_bar("Fitting") as progress:
-        source = source or example_config("chiller")
         found = sensitivity(source, model, seeds, data=data, jobs=jobs, progress=progress)
     document = sensitivity_document(found)
     if out:
@@ -52,7 +65,9 @@ def grey_relation(
     from hvacbench.experiment import grey_relation
     from hvacbench.report import grey_document
 
-    found = grey_relation(load_config(config or example_config("building"), data))
+    config = config or example_config("building")
+    _protect_inputs(out, config, data)
+    found = grey_relation(load_config(config, data))
     document = grey_document(found)
     if out:
         write_document(document, out)

@@ -48,13 +48,14 @@ def _run_one(
     config: Path, out: Path | None, data: str | None, jobs: int | None, cluster: str | None
 ) -> tuple["Results", "Document", Path]:
     from hvacbench.config import load_config
-    from hvacbench.experiment import open_backend, plan_experiment, run_plan
+    from hvacbench.experiment import files_read, open_backend, plan_experiment, run_plan
     from hvacbench.report import fill_run_folder
-    from hvacbench.storage import default_folder, fit_cache, publishing
+    from hvacbench.storage import default_folder, fit_cache, publishing, require_inputs_kept
 
     settings = load_config(config, data)
-    plan = plan_experiment(settings)
     out = out or default_folder(settings.name)
+    require_inputs_kept(out, files_read(settings))
+    plan = plan_experiment(settings)
     with open_backend(jobs, cluster) as backend, publishing(out) as staging:
         with progress_bar("Fitting") as progress:
             results = run_plan(settings, plan, settings.models, backend, fit_cache(out), progress)
@@ -63,12 +64,12 @@ def _run_one(
 
 
 def _run_many(configs: list[Path], out: Path, jobs: int | None, **options: Any) -> tuple["League", "Document"]:
-    from hvacbench.experiment import run_portfolio
+    from hvacbench.experiment import portfolio_files, run_portfolio
     from hvacbench.report import fill_run_folder
     from hvacbench.storage import publishing
 
     keep = partial(fill_run_folder, jobs=jobs)
-    with publishing(out) as staging:
+    with publishing(out, portfolio_files(configs, options["data"])) as staging:
         with progress_bar("Sites") as progress:
             league = run_portfolio(configs, jobs=jobs, folder=out, keep=keep, progress=progress, **options)
         return league, fill_run_folder(league, staging, jobs)

@@ -19,13 +19,17 @@ def setpoints(
 ) -> None:
     """Write a reset table of the settings that use least power (default: results/NAME-setpoints)."""
     from hvacbench.config import load_config
+    from hvacbench.experiment import files_read
     from hvacbench.report import cautions, setpoints_document
     from hvacbench.setpoints import advise_setpoints
-    from hvacbench.storage import default_folder
+    from hvacbench.storage import default_folder, require_inputs_kept
 
+    settings = load_config(config, data)
+    out = out or default_folder(settings.name, "-setpoints")
+    require_inputs_kept(out, files_read(settings))
     with progress_bar("Fitting") as progress:
-        found = advise_setpoints(load_config(config, data), model, jobs=jobs, progress=progress)
-    document, out = setpoints_document(found), out or default_folder(found.name, "-setpoints")
+        found = advise_setpoints(settings, model, jobs=jobs, progress=progress)
+    document = setpoints_document(found)
     summary = {
         **{name: getattr(found, name) for name in ("name", "model", "saving", "fraction", "rmse", "steps")},
         "target": found.roles.target,

@@ -10,8 +10,10 @@ from .league import Standing as Standing
 from .league import load_league as load_league
 from .plan import Plan as Plan
 from .plan import TooFewRows as TooFewRows
+from .plan import files_read as files_read
 from .plan import plan_experiment as plan_experiment
 from .plan import plan_splits as plan_splits
+from .portfolio import portfolio_files as portfolio_files
 from .portfolio import run_portfolio as run_portfolio
 from .results import Results as Results
 from .results import load_results as load_results

@@ -1,8 +1,6 @@
-"""Finished fits on disk, so that a stopped run resumes and an unchanged one trains nothing."""
+"""When a stored fit may stand for a new one: the same data, code, model, seed and split."""
 
 import json
-import shutil
-from dataclasses import asdict, replace
 from functools import cache
 from hashlib import sha256
 from importlib.metadata import version
@@ -11,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 import hvacbench
-from hvacbench.common import replacing
 from hvacbench.config import ModelChoice
 from hvacbench.experiment.fitting import Job, Outcome, Sample
+from hvacbench.storage import FitFiles
 
 LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pandas")
 
@@ -36,44 +34,35 @@ def data_hash(sample: Sample) -> str:
     return digest.hexdigest()
 
 
+def _key(job: Job) -> bytes | None:
+    """None for a job that involves a user's own object, whose code may have changed."""
+    if not isinstance(job.model, ModelChoice):
+        return None
+    try:
+        described = json.dumps([job.model.name, job.model.settings, job.seed, job.explain], sort_keys=True)
+    except TypeError:  # A setting is such an object, as an initialiser is.
+        return None
+    return described.encode() + job.split.roles.tobytes()
+
+
 class FitCache:
-    """One file per fit: a checksum, a line of JSON, then the predictions. With no folder, it keeps nothing."""
+    """The outcomes of one table's jobs. With no folder, it keeps nothing."""
 
     def __init__(self, folder: Path | None, table_hash: str) -> None:
-        era = sha256(json.dumps([table_hash, versions()]).encode()).hexdigest()[:16]
-        self.folder = folder and folder / era
-
-    def _path(self, job: Job) -> Path | None:
-        if self.folder is None or not isinstance(job.model, ModelChoice):
-            return None
-        try:
-            described = json.dumps([job.model.name, job.model.settings, job.seed, job.explain], sort_keys=True)
-        except TypeError:  # A setting is a user's own object, such as an initialiser.
-            return None
-        return self.folder / sha256(described.encode() + job.split.roles.tobytes()).hexdigest()[:24]
+        self.files = FitFiles(folder, json.dumps([table_hash, versions()]).encode()) if folder else None
 
     def get(self, job: Job) -> Outcome | None:
-        """The stored outcome, unless it is absent or damaged."""
-        path = self._path(job)
-        if path is None or not path.is_file():
-            return None
-        checksum, _, content = path.read_bytes().partition(b"\n")
-        if checksum != sha256(content).hexdigest().encode():
-            return None
-        details, _, predicted = content.partition(b"\n")
-        return Outcome(**json.loads(details) | {"predicted": np.frombuffer(predicted, "<f8")})
+        if self.files and (key := _key(job)) and (stored := self.files.read(key)):
+            details, predicted = stored
+            return Outcome(predicted, **details)
+        return None
 
     def put(self, job: Job, outcome: Outcome) -> None:
-        if outcome.error or (path := self._path(job)) is None:
-            return
-        details = json.dumps(asdict(replace(outcome, predicted=np.empty(0))) | {"predicted": None})
-        content = details.encode() + b"\n" + outcome.predicted.astype("<f8").tobytes()
-        with replacing(path) as scratch:
-            scratch.write_bytes(sha256(content).hexdigest().encode() + b"\n" + content)
+        if self.files and not outcome.error and (key := _key(job)):
+            details = dict(vars(outcome))
+            self.files.write(key, details, details.pop("predicted"))
 
     def drop_stale(self) -> None:
         """Remove the fits of other data and other versions."""
-        if self.folder is not None:
-            for era in self.folder.parent.glob("[0-9a-f]" * 16):
-                if era != self.folder:
-                    shutil.rmtree(era, ignore_errors=True)
+        if self.files:
+            self.files.drop_other_groups()

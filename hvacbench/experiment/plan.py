@@ -1,8 +1,10 @@
 """From a config to a plan: the table, and every split that the models will face."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,10 +12,11 @@ import pandas as pd
 from hvacbench.analysis import NEAR_COPY_CORRELATION, neighbour_correlation
 from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.common import InputError, located
-from hvacbench.config import MAX_FOLDS, Config, FixedHoldout, ValidationSettings
+from hvacbench.config import MAX_FOLDS, Config, DataSettings, FileSettings, FixedHoldout, ValidationSettings
 from hvacbench.dataset import Dataset, append_rows, load_dataset
 from hvacbench.experiment import protocols
 from hvacbench.experiment.protocols import Split
+from hvacbench.reading import data_files
 
 MIN_TRAIN_ROWS = 5
 MANY_ROWS = 20_000
@@ -203,6 +206,22 @@ def plan_splits(dataset: Dataset, settings: ValidationSettings, training_rows: i
     return Plan(dataset, schemes, _notes(planner, schemes))
 
 
+def _test_data(config: Config, holdout: FixedHoldout) -> DataSettings:
+    return config.data.model_copy(update={"path": holdout.path or config.data.path, "sheet": holdout.sheet})
+
+
+def files_read(source: Config | FileSettings) -> list[Path]:
+    """A config's own file, its data and its hold-out file; or just some data. What is missing is left to the reader."""
+    if not isinstance(source, Config):
+        with suppress(InputError):
+            return list(data_files(source).values())
+        return []
+    files, holdout = [Path(source.origin)] if source.origin else [], source.validation.holdout
+    if isinstance(holdout, FixedHoldout) and holdout.path:
+        files += files_read(_test_data(source, holdout))
+    return files + files_read(source.data)
+
+
 def plan_experiment(config: Config) -> Plan:
     """Read the config's data, and its separate test rows if it has any, and lay out the splits."""
     settings, holdout = config.validation, config.validation.holdout
@@ -215,9 +234,8 @@ def plan_experiment(config: Config) -> Plan:
         dataset = load_dataset(config.data, settings.fold_columns)
         if not isinstance(holdout, FixedHoldout) or holdout.last:
             return plan_splits(dataset, settings)
-        place = {"path": holdout.path or config.data.path, "sheet": holdout.sheet}
         with located("validation.holdout"):
-            test_rows = load_dataset(config.data.model_copy(update=place))
+            test_rows = load_dataset(_test_data(config, holdout))
             if test_rows.table.equals(dataset.table):
                 raise InputError("these are the training rows again. Name another file or sheet.")
         return plan_splits(append_rows(dataset, test_rows), settings, len(dataset.table))

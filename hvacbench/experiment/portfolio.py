@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,11 +12,11 @@ from hvacbench.common import InputError, located
 from hvacbench.config import Config, ConfigSource, FixedHoldout, load_config
 from hvacbench.dataset import Dataset, load_sites
 from hvacbench.experiment.league import League, Standing
-from hvacbench.experiment.plan import Plan, plan_experiment, plan_splits
+from hvacbench.experiment.plan import Plan, files_read, plan_experiment, plan_splits
 from hvacbench.experiment.results import Results
 from hvacbench.experiment.running import Progress, run_plan
 from hvacbench.experiment.workers import Backend, open_backend
-from hvacbench.storage import fit_cache, publishing, safe_name
+from hvacbench.storage import fit_cache, publishing, require_inputs_kept, safe_name
 
 MAX_SITES = 5000
 
@@ -63,6 +63,15 @@ def _sites(sources: Sequence[ConfigSource], split_by: str | None, data: str | No
             if len(sources) == 1:
                 raise
             yield _Site(Path(source).stem if isinstance(source, str | Path) else str(number), partial(_refuse, error))
+
+
+def portfolio_files(configs: Sequence[ConfigSource], data: str | None) -> list[Path]:
+    """Every file that the configs read. One that cannot be loaded reads none."""
+    files = []
+    for source in configs:
+        with suppress(InputError):
+            files += files_read(load_config(source, data))
+    return files
 
 
 def _distinct(names: Sequence[str]) -> list[str]:
@@ -112,6 +121,10 @@ def run_portfolio(
     sites, standings = list(_sites(configs, split_by, data)), []
     names = _distinct([site.name for site in sites])
     places = [f"sites/{name}" for name in _distinct(list(map(safe_name, names)))]
+    if folder:
+        reads = portfolio_files(configs, data)
+        for place in places:
+            require_inputs_kept(Path(folder, place), reads)
     with open_backend(jobs, cluster) as backend:
         for site, name, place in zip(sites, names, places, strict=True):
             try:

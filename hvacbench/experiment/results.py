@@ -13,9 +13,8 @@ import pandas as pd
 
 from hvacbench.analysis import METRICS
 from hvacbench.experiment.verdict import Verdict, compare_models, reach_verdict
-from hvacbench.storage import MANIFEST, checksum, read_json, reading_record, require_unchanged, write_json
+from hvacbench.storage import CHECKSUMS, MANIFEST, checksum, read_json, reading_record, require_unchanged, write_json
 
-_CHECKSUMS = "record/checksums.json"
 _FILES = {"predictions": "predictions.parquet"} | {
     name: f"record/{name}.parquet" for name in ("data", "fits", "curves", "importance", "grey")
 }
@@ -127,7 +126,7 @@ class Results:
             getattr(self, name).to_parquet(folder / file, index=False)
         manifest = json.loads(json.dumps(self.manifest, default=repr))
         write_json(manifest, folder / MANIFEST)
-        write_json({name: checksum(part) for name, part in _parts(folder, manifest).items()}, folder / _CHECKSUMS)
+        write_json({name: checksum(part) for name, part in _parts(folder, manifest).items()}, folder / CHECKSUMS)
 
 
 def _parts(folder: Path, manifest: dict[str, Any]) -> dict[str, Any]:
@@ -138,7 +137,7 @@ def load_results(folder: str | os.PathLike[str]) -> Results:
     """Open a run folder."""
     folder = Path(folder)
     with reading_record(folder, MANIFEST) as manifest:
-        expected = read_json(folder / _CHECKSUMS)
+        expected = read_json(folder / CHECKSUMS)
         for name, part in _parts(folder, manifest).items():
             require_unchanged(name, part, expected[name])
         return Results(manifest, **{name: pd.read_parquet(folder / file) for name, file in _FILES.items()})

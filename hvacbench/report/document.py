@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 
 import pandas as pd
 
+from hvacbench.storage import TOP_TABLES
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
-
-TOP_TABLES = ("scores", "folds")
-"""Programs read these, so they lie at the folder's top with exactly their own columns."""
 
 
 @dataclass(frozen=True)

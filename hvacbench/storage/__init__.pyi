@@ -1,3 +1,9 @@
+from .file_list import CHECKSUMS as CHECKSUMS
+from .file_list import LEAGUE as LEAGUE
+from .file_list import MANIFEST as MANIFEST
+from .file_list import TOP_TABLES as TOP_TABLES
+from .fits import FitFiles as FitFiles
+from .fits import fit_cache as fit_cache
 from .model_file import is_model_file as is_model_file
 from .new_rows import Chunks as Chunks
 from .new_rows import Overrides as Overrides
@@ -5,11 +11,9 @@ from .new_rows import measured_rows as measured_rows
 from .new_rows import prepared_rows as prepared_rows
 from .new_rows import rows_as_written as rows_as_written
 from .new_rows import settings_for as settings_for
-from .output_folder import LEAGUE as LEAGUE
-from .output_folder import MANIFEST as MANIFEST
 from .output_folder import default_folder as default_folder
-from .output_folder import fit_cache as fit_cache
 from .output_folder import publishing as publishing
+from .output_folder import require_inputs_kept as require_inputs_kept
 from .output_folder import safe_name as safe_name
 from .run_files import FORMAT as FORMAT
 from .run_files import checksum as checksum

@@ -1,10 +1,9 @@
 """An output folder that survives failures, kills and rival runs, and leaves the user's own files alone.
 
 New files are made in `.hvacbench/staging`. Renaming that to `.hvacbench/ready` commits them: from then on they are
-moved into place, by the next command if this one is killed. A ledger lists the files that hvacbench may replace.
+moved into place, by the next command if this one is killed. Only hvacbench's own files are replaced.
 """
 
-import json
 import os
 import shutil
 import sys
@@ -14,32 +13,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from hvacbench.common import InputError, replacing, writing_to
+from hvacbench.common import InputError, writing_to
+from hvacbench.storage.file_list import FILE_LIST, LEAGUE, MANIFEST, PRIVATE, REPORT_FILES, own_files, write_file_list
 
 NAME_BYTES = 200  # Of the usual limit of 255, which leaves room for a suffix.
-PRIVATE = ".hvacbench"
-LEDGER = "hvacbench-files.json"
-MANIFEST, LEAGUE = "manifest.json", "league.json"
-"""What marks the folder of a run, and of a portfolio."""
-USUAL_FILES = ("report.md", "report.html", "tables.xlsx")
-
-
-def fit_cache(folder: Path) -> Path:
-    return folder / PRIVATE / "fits"
-
-
-def _ledger(folder: Path) -> set[str]:
-    """The files here that hvacbench wrote. An entry that leads outside the folder is ignored."""
-    try:
-        names = json.loads((folder / LEDGER).read_text(encoding="utf-8"))
-        return {name for name in names if (folder / name).resolve().is_relative_to(folder.resolve())}
-    except (FileNotFoundError, ValueError, TypeError, RecursionError):
-        return set()
-
-
-def _record(folder: Path, names: Iterable[str]) -> None:
-    with replacing(folder / LEDGER) as scratch:
-        scratch.write_text(json.dumps(sorted(names), indent=0) + "\n", encoding="utf-8")
 
 
 def _files_in(folder: Path) -> set[str]:
@@ -47,7 +24,7 @@ def _files_in(folder: Path) -> set[str]:
 
 
 def _check_replaceable(folder: Path, names: Iterable[str]) -> None:
-    ours = _ledger(folder)
+    ours = own_files(folder)
     for name in sorted(names):
         path = folder / name
         in_the_way = [parent for parent in path.parents if parent.is_file()]
@@ -62,24 +39,45 @@ def _check_replaceable(folder: Path, names: Iterable[str]) -> None:
 def _check_no_run_is_lost(folder: Path, names: set[str]) -> None:
     """Any other report can be made again in moments, but a run's record may have taken hours."""
     records = {MANIFEST, LEAGUE}
-    if not names & records and any((folder / name).exists() for name in _ledger(folder) & records):
+    if not names & records and any((folder / name).exists() for name in own_files(folder) & records):
         raise InputError(f"{folder}: this holds the results of a run, which would be lost. Choose another --out.")
+
+
+def require_inputs_kept(folder: Path, reads: Iterable[Path]) -> None:
+    """Refuse a folder whose earlier results, which new ones replace or remove, include a file that is to be read."""
+    if not (ours := {_identity(folder / name) for name in own_files(folder)} - {None}):
+        return
+    for path in reads:
+        if _identity(path) in ours:
+            raise InputError(
+                f"{path}: this command reads it, and new results in {folder} would replace or remove it. "
+                "Choose another --out, or copy the file elsewhere."
+            )
+
+
+def _identity(path: Path) -> tuple[int, int | Path] | None:
+    """The same under any spelling of a file's path, and through a link. Some network drives number no files."""
+    try:
+        status = path.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_dev, status.st_ino or path.resolve()
 
 
 def _move_into_place(folder: Path) -> None:
     ready = folder / PRIVATE / "ready"
     if not ready.is_dir():
         return
-    if (ready / LEDGER).exists():
-        new, old = _ledger(ready), _ledger(folder)
-        _record(folder, new | old)
-        for name in sorted(_files_in(ready) - {LEDGER}):
+    if (ready / FILE_LIST).exists():
+        new, old = own_files(ready), own_files(folder)
+        write_file_list(folder, new | old)
+        for name in sorted(_files_in(ready) - {FILE_LIST}):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (ready / name).replace(folder / name)
         for name in old - new:
             with suppress(OSError):
                 (folder / name).unlink()
-        (ready / LEDGER).replace(folder / LEDGER)
+        (ready / FILE_LIST).replace(folder / FILE_LIST)
     shutil.rmtree(ready)
 
 
@@ -105,11 +103,15 @@ def finish_publishing(folder: Path) -> None:
 
 
 @contextmanager
-def publishing(folder: Path) -> Iterator[Path]:
-    """Hold `folder`, and give an empty one to fill. If the block finishes, that replaces the earlier results."""
+def publishing(folder: Path, reads: Iterable[Path] = ()) -> Iterator[Path]:
+    """Hold `folder`, and give an empty one to fill. If the block finishes, that replaces the earlier results.
+
+    `reads` are the files that the command reads, which must not be among those results.
+    """
     staging = folder / PRIVATE / "staging"
     with _claimed(folder), writing_to(folder):
-        _check_replaceable(folder, USUAL_FILES)  # Before the work, where it can be known.
+        require_inputs_kept(folder, reads)
+        _check_replaceable(folder, REPORT_FILES)  # Before the work, where it can be known.
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir()
         try:
@@ -117,7 +119,7 @@ def publishing(folder: Path) -> Iterator[Path]:
             names = _files_in(staging)
             _check_no_run_is_lost(folder, names)
             _check_replaceable(folder, names)
-            _record(staging, names)
+            write_file_list(staging, names)
             staging.rename(folder / PRIVATE / "ready")
             _move_into_place(folder)
         finally:

@@ -1,4 +1,4 @@
-"""What lets a stored run be trusted when it is opened again: a format number, and a checksum for each part."""
+"""A stored run's JSON files, and what lets it be trusted when opened again: a format number and checksums."""
 
 import json
 from collections.abc import Iterator

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import hvacbench
-from hvacbench.storage.output_folder import fit_cache
+from hvacbench.storage import fit_cache
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]

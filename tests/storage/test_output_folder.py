@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from hvacbench import InputError
-from hvacbench.storage.output_folder import LEDGER, default_folder, finish_publishing, publishing
+from hvacbench.storage.file_list import FILE_LIST
+from hvacbench.storage.output_folder import default_folder, finish_publishing, publishing
 
 
 def publish(folder, **files):
@@ -14,7 +15,7 @@ def publish(folder, **files):
 
 
 def contents(folder):
-    return {p.name: p.read_text(encoding="utf-8") for p in folder.iterdir() if p.is_file() and p.name != LEDGER}
+    return {p.name: p.read_text(encoding="utf-8") for p in folder.iterdir() if p.is_file() and p.name != FILE_LIST}
 
 
 def test_only_our_own_files_are_replaced_or_removed(tmp_path):
@@ -26,10 +27,12 @@ def test_only_our_own_files_are_replaced_or_removed(tmp_path):
     assert contents(tmp_path) == {"notes": "mine", "a": "2"}
 
 
-def test_a_ledger_cannot_reach_outside_its_folder(tmp_path):
+def test_a_file_list_cannot_reach_outside_its_folder(tmp_path):
     (tmp_path / "thesis").write_text("mine", encoding="utf-8")
     publish(tmp_path / "out", a="1")
-    (tmp_path / "out" / LEDGER).write_text(json.dumps(["a", "../thesis", str(tmp_path / "thesis")]), encoding="utf-8")
+    (tmp_path / "out" / FILE_LIST).write_text(
+        json.dumps(["a", "../thesis", str(tmp_path / "thesis")]), encoding="utf-8"
+    )
     publish(tmp_path / "out", a="2")
     assert contents(tmp_path) == {"thesis": "mine"}
 

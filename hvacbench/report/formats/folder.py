@@ -4,16 +4,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from loky import cpu_count
+from joblib import cpu_count
 
 from hvacbench.common import gather, replacing, start_helpers
 from hvacbench.report.delimited import write_csv
-from hvacbench.report.document import TOP_TABLES, Document, Figure, Section, Table, Text
+from hvacbench.report.document import Document, Figure, Section, Table, Text
 from hvacbench.report.formats.latex import latex_table
 from hvacbench.report.formats.markdown import markdown_page
 from hvacbench.report.formats.page import html_page
 from hvacbench.report.formats.pictures import draw_picture
 from hvacbench.report.formats.workbook import write_workbook
+from hvacbench.storage import TOP_TABLES
 
 NO_FONT = (
     "No font on the machine that drew these figures has every character of their labels, so some PNG and PDF files "
