@@ -48,5 +48,5 @@ def main() -> None:
     except OSError as error:
         fail(f"{error.filename or 'hvacbench'}: {error.strerror or error}. Check the path, and the free space.")
     finally:
-        if cores := sys.modules.get("hvacbench.common.parallel"):
-            cores.stop_helpers()  # Or the exit would wait for one that is still starting.
+        if parallel := sys.modules.get("hvacbench.common.parallel"):
+            parallel.stop_workers()  # Or the exit would wait for one that is still starting.

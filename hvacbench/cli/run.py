@@ -86,10 +86,10 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Compare the models, recommend one, and write the report."""
-    from hvacbench.common import start_helpers
+    from hvacbench.common import start_workers
 
     if not cluster:
-        start_helpers(jobs, ["hvacbench.experiment.fitting"])  # They load their libraries while this process does.
+        start_workers(jobs, ["hvacbench.experiment.fitting"])  # They load their libraries while this process does.
 
     from hvacbench.experiment import Standing, Threshold
     from hvacbench.storage import default_folder

@@ -8,10 +8,10 @@ from .examples import example_config as example_config
 from .examples import examples_root as examples_root
 from .files import replacing as replacing
 from .files import writing_to as writing_to
-from .parallel import gather as gather
-from .parallel import spread as spread
-from .parallel import start_helpers as start_helpers
-from .parallel import stop_helpers as stop_helpers
+from .parallel import map_tasks as map_tasks
+from .parallel import run_tasks as run_tasks
+from .parallel import start_workers as start_workers
+from .parallel import stop_workers as stop_workers
 from .process import prepare_process as prepare_process
 from .threads import one_thread as one_thread
 from .wording import DIGITS as DIGITS

@@ -1,22 +1,25 @@
-"""Sharing tasks between this process and helper processes on the other cores.
+"""Sharing tasks between this process and joblib's worker processes on the other cores.
 
-This process works from the first moment, and a helper joins once it has started. So a short job never waits for a
-helper's imports, and a long one uses every core. Helpers are spawned, never forked, and kept for the next call.
+This process works from the first moment, and a worker joins once it has started. That is why the queue is hand-written:
+under `joblib.Parallel` the caller waits while its workers import their libraries. On two cores, that took a small `fit`
+from 1.1 to 2.0 s, `sensitivity` from 1.6 to 2.8 s, and the building example from 4.2 to at least 5.5 s.
+Workers are spawned, never forked, and kept for the next call.
 """
 
 import os
 import signal
 import threading
-import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager, suppress
 from importlib import import_module
+from multiprocessing import Pipe
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
-from loky import ProcessPoolExecutor, cpu_count
+from joblib import cpu_count
+from joblib.externals.loky import ProcessPoolExecutor, process_executor
 
 from hvacbench.common.errors import InputError
 from hvacbench.common.process import ONE_THREAD, prepare_process
@@ -25,22 +28,24 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 IDLE_SECONDS = 120
-# loky takes the libraries that a helper loads for a memory leak, and would restart it with a warning.
-_ENVIRONMENT = ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e15"}
-_helpers: list[ProcessPoolExecutor] = []
+_workers: list[ProcessPoolExecutor] = []
+_LIFELINE, _HELD_END = Pipe(duplex=False)
+"""Nothing is sent. The system closes the held end when this process dies, however it dies, and on Windows too."""
 
 
-def _leave_with(parent: int) -> None:
-    """Runs in each helper: leave Ctrl-C to the parent, and stop if the parent is killed."""
+def _prepare_worker(lifeline: Any) -> None:
+    """Leave Ctrl-C to the parent, and stop if the parent is killed."""
 
-    def watch(first_seen: int) -> None:
-        while os.getppid() == first_seen:
-            time.sleep(0.5)
+    def stop_with_parent() -> None:
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
         os._exit(1)
 
     prepare_process()
+    # joblib takes the libraries and tables that a worker loads for a leak, and would restart it with a warning.
+    process_executor._MAX_MEMORY_LEAK_SIZE = float("inf")
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, args=[parent if os.name == "posix" else os.getppid()], daemon=True).start()
+    threading.Thread(target=stop_with_parent, daemon=True).start()
 
 
 def _import_all(modules: Sequence[str]) -> None:
@@ -61,29 +66,29 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
         signal.signal(signal.SIGINT, handler)
 
 
-def start_helpers(jobs: int | None, modules: Sequence[str]) -> list[tuple[ProcessPoolExecutor, Future[None]]]:
-    """Have `jobs - 1` helpers (default: one for each other core) import `modules`, without waiting for them."""
+def start_workers(jobs: int | None, modules: Sequence[str]) -> list[tuple[ProcessPoolExecutor, Future[None]]]:
+    """Have `jobs - 1` workers (default: one for each other core) import `modules`, without waiting for them."""
     wanted = (cpu_count() if jobs is None else min(jobs, 4 * cpu_count())) - 1
-    while len(_helpers) < wanted:
-        _helpers.append(
+    while len(_workers) < wanted:
+        _workers.append(
             ProcessPoolExecutor(
-                1, timeout=IDLE_SECONDS, initializer=_leave_with, initargs=[os.getpid()], env=_ENVIRONMENT
+                1, timeout=IDLE_SECONDS, initializer=_prepare_worker, initargs=[_LIFELINE], env=ONE_THREAD
             )
         )
     try:
         with _deaf_to_ctrl_c():
-            return [(helper, helper.submit(_import_all, modules)) for helper in _helpers[: max(wanted, 0)]]
+            return [(worker, worker.submit(_import_all, modules)) for worker in _workers[: max(wanted, 0)]]
     except BrokenExecutor:  # One was killed while idle.
-        stop_helpers()
-        return start_helpers(jobs, modules)
+        stop_workers()
+        return start_workers(jobs, modules)
 
 
-def stop_helpers() -> None:
-    while _helpers:
-        _helpers.pop().shutdown(kill_workers=True)
+def stop_workers() -> None:
+    while _workers:
+        _workers.pop().shutdown(kill_workers=True)
 
 
-def spread(
+def run_tasks(
     function: Callable[[Task], Result],
     tasks: Sequence[Task],
     finished: Callable[[int, Result], None],
@@ -103,17 +108,17 @@ def spread(
             return waiting.popleft()
         return None
 
-    def feed(helper: ProcessPoolExecutor, started: Future[None]) -> None:
+    def feed(worker: ProcessPoolExecutor, started: Future[None]) -> None:
         while started.exception() is None and (position := take()) is not None:
             try:
-                handed_back.put(delegate(helper, position))
+                handed_back.put(delegate(worker, position))
             except Exception as error:
                 waiting.clear()
                 handed_back.put(error)
 
-    def delegate(helper: ProcessPoolExecutor, position: int) -> int | None:
+    def delegate(worker: ProcessPoolExecutor, position: int) -> int | None:
         try:
-            result = helper.submit(function, tasks[position]).result()
+            result = worker.submit(function, tasks[position]).result()
         except BrokenExecutor as error:
             raise InputError("a worker process stopped, most likely for lack of memory. Try --jobs 1.") from error
         except Exception:  # The task cannot be pickled, or fails; run here, it works or fails in plain view.
@@ -121,9 +126,9 @@ def spread(
         record(position, result)
         return None
 
-    for helper in start_helpers(min(jobs or cpu_count(), len(tasks)), modules):
-        for _ in range(2):  # One task waits behind the running one, so that the helper never idles.
-            threading.Thread(target=feed, args=helper, daemon=True).start()
+    for worker in start_workers(min(jobs or cpu_count(), len(tasks)), modules):
+        for _ in range(2):  # One task waits behind the running one, so that the worker never idles.
+            threading.Thread(target=feed, args=worker, daemon=True).start()
     try:
         for _ in tasks:
             step = handed_back.get() if (own := take()) is None else own
@@ -133,14 +138,14 @@ def spread(
                 record(step, function(tasks[step]))
     except BaseException:
         waiting.clear()
-        stop_helpers()
+        stop_workers()
         raise
 
 
-def gather(
+def map_tasks(
     function: Callable[[Task], Result], tasks: Sequence[Task], jobs: int | None = None, modules: Sequence[str] = ()
 ) -> list[Result]:
     """Like `map`, on all cores."""
     results: list[Any] = [None] * len(tasks)
-    spread(function, tasks, results.__setitem__, jobs, modules)
+    run_tasks(function, tasks, results.__setitem__, jobs, modules)
     return results

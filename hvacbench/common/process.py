@@ -1,4 +1,4 @@
-"""Settings for a process that hvacbench owns: the command line and its helpers, never a user's Python session."""
+"""Settings for a process that hvacbench owns: the command line and its workers, never a user's Python session."""
 
 import atexit
 import gc

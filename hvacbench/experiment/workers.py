@@ -10,7 +10,7 @@ from functools import cache, partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from hvacbench.common import InputError, gist, located, one_thread, spread
+from hvacbench.common import InputError, gist, located, one_thread, run_tasks
 from hvacbench.experiment.cache import versions
 from hvacbench.experiment.fitting import Job, Outcome, Sample, run_job
 
@@ -27,7 +27,7 @@ class LocalCores:
     jobs: int | None = None
 
     def __call__(self, sample: Sample, jobs: Sequence[Job], record: Record) -> None:
-        spread(partial(run_job, sample), jobs, record, self.jobs, [run_job.__module__])
+        run_tasks(partial(run_job, sample), jobs, record, self.jobs, [run_job.__module__])
 
 
 class ClusterError(Exception):

@@ -15,7 +15,7 @@ import pandas as pd
 
 from hvacbench.analysis import Support
 from hvacbench.arrays import FloatArray, IntArray
-from hvacbench.common import spread
+from hvacbench.common import run_tasks
 from hvacbench.config import ModelChoice, ValidationSettings
 from hvacbench.dataset import Dataset
 from hvacbench.experiment import Progress, plan_splits, seeded
@@ -102,7 +102,7 @@ def learn_response(
         if progress:
             progress(len(models), len(tasks))
 
-    spread(partial(_fit, choice, pd.DataFrame(x, columns=modelled), y), tasks, finished, jobs, [__name__])
+    run_tasks(partial(_fit, choice, pd.DataFrame(x, columns=modelled), y), tasks, finished, jobs, [__name__])
     fits, errors = [models[position].predictor_ for position in range(len(tasks))], np.empty(len(y))
     for split, fit in zip(scheme.splits, fits[1:], strict=True):
         errors[split.test] = y[split.test] - fit.predict(x[split.test])

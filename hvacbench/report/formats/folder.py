@@ -6,7 +6,7 @@ from pathlib import Path
 
 from joblib import cpu_count
 
-from hvacbench.common import gather, replacing, start_helpers
+from hvacbench.common import map_tasks, replacing, start_workers
 from hvacbench.report.delimited import write_csv
 from hvacbench.report.document import Document, Figure, Section, Table, Text
 from hvacbench.report.formats.latex import latex_table
@@ -33,9 +33,9 @@ def render(document: Document, folder: Path, jobs: int | None = 1) -> None:
     """
     figures = sorted(document.blocks(Figure), key=lambda figure: -figure.inches[1])
     jobs = min(jobs or cpu_count(), max(len(figures) // FIGURES_PER_PROCESS, 1))
-    start_helpers(jobs, DRAWING_MODULES)
+    start_workers(jobs, DRAWING_MODULES)
     _write_tables(document, folder)
-    drawn = gather(partial(draw_picture, simulated=document.simulated), figures, jobs, DRAWING_MODULES)
+    drawn = map_tasks(partial(draw_picture, simulated=document.simulated), figures, jobs, DRAWING_MODULES)
     pictures = dict(zip((figure.name for figure in figures), drawn, strict=True))
     for name, picture in pictures.items():
         for suffix, content in picture.files.items():
