@@ -25,6 +25,21 @@ class GreySettings(Section):
 
 
 class Config(Section):
+    """A checked config, with its defaults filled in. It is frozen; `load_config` makes one. docs/config.md has every
+    key.
+
+    Attributes
+    ----------
+    name : titles the reports and names the default folder
+    data : the files, the target, the inputs, and how rows are prepared
+    models : each model's name, label and settings
+    reference : the label that gains are measured against; by default the plain network
+    metrics : which of r2, mae, rmse, mape, cvrmse and nmbe are shown
+    validation : the protocols, folds, repeats, hold-out and seed
+    grey : the normalisation and resolution of grey relational grades
+    setpoints, savings : the sections for those commands, or None
+    """
+
     name: str = Field("experiment", min_length=1, max_length=100)
     data: DataSettings
     models: Annotated[tuple[ModelChoice, ...], BeforeValidator(parse_models), OneOrMore] = tuple(
@@ -60,11 +75,29 @@ class Config(Section):
         return self._origin
 
     def model(self, label: str) -> ModelChoice:
-        """The listed model with this label, or else the built-in model of this name with its defaults."""
+        """Look up a model.
+
+        Parameters
+        ----------
+        label : a label in `models`, or a built-in model's name
+
+        Returns
+        -------
+        ModelChoice : the listed model, or else the built-in one with its defaults
+        """
         return next((choice for choice in self.models if choice.label == label), None) or parse_model(label)
 
     def with_calendar_for(self, *choices: ModelChoice) -> Self:
-        """This config, with `hour` and `weekday` among the inputs if one of these models needs the time of week."""
+        """Add `hour` and `weekday` to the inputs, if a model needs the time of week.
+
+        Parameters
+        ----------
+        choices : the models that will be fitted
+
+        Returns
+        -------
+        Config : a copy with those inputs, or else this config
+        """
         if not self.data.time or all(choice.name != "towt" for choice in choices):
             return self
         taken = {name.casefold() for name in (self.data.target, *self.data.inputs)}
@@ -79,7 +112,12 @@ class Config(Section):
         return tuple(name for name in self.data.inputs if name not in self._supplied)
 
     def resolved(self) -> dict[str, Any]:
-        """Every setting, defaults included, in a form that `load_config` reads back."""
+        """Spell out every setting, defaults included.
+
+        Returns
+        -------
+        dict : in a form that `load_config` reads back
+        """
         return self.model_dump(mode="json", exclude={"models"}) | {"models": [m.as_entry() for m in self.models]}
 
 
@@ -128,7 +166,18 @@ def _anchored(config: Config, folder: Path) -> Config:
 
 
 def load_config(source: ConfigSource, data: str | os.PathLike[str] | None = None) -> Config:
-    """Read a config from a YAML file or a mapping. `data` points it at another copy of its data."""
+    """Read and check a config. Its data is not read yet.
+
+    Parameters
+    ----------
+    source : a YAML file's path, a dictionary or a `Config`. Relative paths start at the file's folder, or else at
+        the current one. In a dictionary, `data.path` may be a DataFrame
+    data : a file, folder, glob or DataFrame to read in place of `data.path`
+
+    Returns
+    -------
+    Config : with absolute paths. A bad key or value raises `InputError`
+    """
     if isinstance(source, Config):
         config = source
     elif isinstance(source, Mapping):

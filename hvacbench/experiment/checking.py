@@ -14,17 +14,34 @@ from hvacbench.experiment.plan import TooFewRows, plan_experiment
 
 @dataclass(frozen=True)
 class Checked:
-    """`dataset.table` is what the models would see."""
+    """What a config makes of its data.
+
+    Attributes
+    ----------
+    name : the config's name
+    dataset : the table that the models would see, with its account of the rows and its findings
+    splits : protocol, description, splits, and the mean train_rows and test_rows. Empty if there are too few rows
+    notes : sentences on how the rows are split, or why they cannot be
+    """
 
     name: str
     dataset: Dataset
     splits: pd.DataFrame
-    """One row per protocol. It is empty when there are too few rows to split, and `notes` says so."""
     notes: tuple[str, ...]
 
 
 def check(config: ConfigSource, data: str | os.PathLike[str] | None = None) -> Checked:
-    """Prepare and split the data as a run would, and train nothing. A sample too small to split can still be seen."""
+    """Prepare and split the data as a run would, and train nothing.
+
+    Parameters
+    ----------
+    config : a YAML file's path, a dictionary or a `Config`. In a dictionary, `data.path` may be a DataFrame
+    data : a file, folder, glob or DataFrame to read in place of `data.path`
+
+    Returns
+    -------
+    Checked : the table, what became of every row, and the splits. A table too small to split is still given
+    """
     settings = load_config(config, data)
     try:
         with threadpool_limits(1, "blas"):  # On these small probes, threads only get in each other's way.

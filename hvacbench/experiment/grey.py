@@ -21,13 +21,25 @@ SHUFFLED_CELLS = 2_000_000
 
 @dataclass(frozen=True)
 class GreyRelation:
+    """Each input's grey relational grade against the target (Lu et al. 2022).
+
+    Attributes
+    ----------
+    name, target : the config's name, and the target's column
+    simulated : whether the config says that the data is simulated
+    normalisation : the config's choice of mean, initial or range
+    resolution : the distinguishing coefficient, above 0 and at most 1
+    table : group (missing for all rows together), normalisation (all three), input, grade [0 to 1], and the mean and
+        95th percentile of the grade by chance: shuffled, shuffled_95
+    notes : sentences on what has no grade, and why
+    """
+
     name: str
     target: str
     simulated: bool
     normalisation: str
     resolution: float
     table: pd.DataFrame
-    """See `grey_table`; it has all three normalisations."""
     notes: list[str]
 
     @property
@@ -85,7 +97,16 @@ def _obstacle(series: pd.DataFrame, method: str) -> str:
 
 
 def grey_relation(config: ConfigSource) -> GreyRelation:
-    """Grade each input against the target, over all rows and within each group."""
+    """Grade each numeric input against the target, over all rows and within each group.
+
+    Parameters
+    ----------
+    config : a YAML file's path, a dictionary or a `Config`. In a dictionary, `data.path` may be a DataFrame
+
+    Returns
+    -------
+    GreyRelation : the grades. Only one above `shuffled_95` shows a relation
+    """
     config = load_config(config)
     chosen = config.grey.normalisation
     with located(config.origin):

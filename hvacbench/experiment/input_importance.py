@@ -21,17 +21,27 @@ FEWEST_ROWS = 5
 
 @dataclass(frozen=True)
 class Sensitivity:
+    """How much a model relies on each input.
+
+    Attributes
+    ----------
+    name, model : the config's name, and the model's label
+    target, unit : the target's column, and its unit or else ""
+    simulated : whether the config says that the data is simulated
+    fits : repeat, input, garson (Zhu et al. 2022, Eq. 15: shares that sum to 1; NaN unless the model is one
+        network), permutation (the rise in RMSE when the input is shuffled [target's unit])
+    method : a sentence on which fits and rows the figures come from
+    held_out : whether the shuffled rows were new to the model
+    """
+
     name: str
     model: str
     target: str
     unit: str
     simulated: bool
     fits: pd.DataFrame
-    """repeat, input, garson (Eq. 15, summing to 1; NaN unless the model is one network), permutation (rise in RMSE)."""
     method: str
-    """A sentence on which fits and rows the figures come from."""
     held_out: bool = True
-    """Whether the shuffled rows were new to the model."""
 
     @property
     def table(self) -> pd.DataFrame:
@@ -107,10 +117,21 @@ def sensitivity(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Sensitivity:
-    """Give Eq. 15 of Zhu et al. and permutation importance.
+    """Rank the inputs by a network's weights and by permutation importance.
 
-    For a config, `model` is fitted on `seeds` hold-out splits, and `data` stands for its data file. A saved model, or
-    its file, is taken as it is, and shuffled on the rows of `data`, or else on its training rows.
+    Parameters
+    ----------
+    source : a config, as for `run`; or a saved model or its file, which is taken as it is
+    model : for a config, a model's name or label; jade-ann by default
+    seeds : for a config, how many fits, each on its own hold-out split; 10 by default
+    data : a file, folder, glob or DataFrame. For a config, it stands for `data.path`. For a saved model, it has the
+        rows to shuffle, which are otherwise the training rows
+    jobs : the most processes to use; all cores by default. The numbers do not depend on it
+    progress : called with the number of fits done, and their total
+
+    Returns
+    -------
+    Sensitivity : its `table` has one row for each input
     """
     if isinstance(source, str | os.PathLike) and is_model_file(Path(source)):
         source = load_model(source)

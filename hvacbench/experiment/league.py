@@ -49,18 +49,25 @@ class Standing:
 
 @dataclass(frozen=True)
 class League:
+    """Many sites' results, side by side.
+
+    Attributes
+    ----------
+    standings : for each site, its name, folder, error, rows, protocol, recommended model, unit and scores
+    """
+
     standings: list[Standing]
 
     @property
     def sites(self) -> pd.DataFrame:
-        """site, rows, protocol, recommended, cvrmse, r2, rmse, unit, error: the best predicted site first."""
+        """site, rows, protocol, recommended, cvrmse [%], r2, rmse [unit], unit, error: the best predicted first."""
         rows = [asdict(standing) | {"rmse": np.nan} | standing.scores for standing in self.standings]
         columns = ["site", "rows", "protocol", "recommended", "cvrmse", "r2", "rmse", "unit", "error"]
         return pd.DataFrame(rows, columns=columns).sort_values("cvrmse", kind="stable", ignore_index=True)
 
     @property
     def errors(self) -> pd.DataFrame:
-        """RMSE, with a row for each site that ran and a column for each model."""
+        """RMSE [each site's unit], with a row for each site that ran and a column for each model."""
         return pd.DataFrame.from_dict({s.site: s.rmse for s in self.standings if s.rmse}, "index", dtype=float)
 
     @property
@@ -84,6 +91,12 @@ class League:
         return table.sort_values("rmse_ratio", kind="stable", ignore_index=True)
 
     def save(self, folder: Path) -> None:
+        """Write league.json, and no report.
+
+        Parameters
+        ----------
+        folder : an empty folder. `write_report` is the safe way to write over earlier results
+        """
         written = json.dumps([asdict(standing) for standing in self.standings])
         standings = json.loads(written, parse_constant=lambda _: None)  # JSON has no NaN.
         write_json({"format": FORMAT, "sha256": checksum(standings), "standings": standings}, folder / LEAGUE)

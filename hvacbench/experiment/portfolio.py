@@ -114,9 +114,22 @@ def run_portfolio(
     keep: Callable[[Results, Path], object] = Results.save,
     progress: Progress | None = None,
 ) -> League:
-    """Run each config, or with `split_by` each value of that column, as a site. A bad site stops no other.
+    """Run the same experiment at many sites. A bad site stops no other.
 
-    With a `folder`, each site gets a run folder under `sites/`, which `keep` fills and whose fits are reused.
+    Parameters
+    ----------
+    configs : one config for each site, as for `run`
+    split_by : a column, each value of which is a site of its own
+    data : a file, folder, glob or DataFrame to read in place of `data.path`
+    jobs : the most processes to use; all cores by default. The numbers do not depend on it
+    cluster : the address of a Dask scheduler, to fit there instead
+    folder : where each site gets a run folder, under `sites/`, whose fits are reused. Without it, nothing is written
+    keep : called with a site's results and an empty folder, to fill that site's run folder
+    progress : called with the number of sites done, and their total
+
+    Returns
+    -------
+    League : a site that could not be run has its `error` there
     """
     sites, standings = list(_sites(configs, split_by, data)), []
     names = _distinct([site.name for site in sites])

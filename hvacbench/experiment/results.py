@@ -59,27 +59,33 @@ def _with_metrics(scores: pd.DataFrame, metrics: Sequence[str]) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Results:
-    """The outcome of `hvacbench.run`, as data frames in the target's own units."""
+    """What `run` measured. Values and errors are in the target's unit, but MAPE, CV(RMSE) and NMBE in percent.
+
+    Attributes
+    ----------
+    manifest : name, source, simulated, target, inputs, time, group, units, metrics, models (label, name, settings),
+        reference, protocols (name -> description, fixed), notes, account, findings, config, seed, versions and
+        data_hash. A portfolio's site also has split_by: the column that picked its rows, or None
+    data : the table that the models saw
+    predictions : model, protocol, repeat, fold, row (a position in `data`), observed, predicted. A model that failed
+        on any split has no rows
+    fits : model, protocol, repeat, fold, train_rows, test_rows, seconds, error (empty unless the fit failed)
+    curves : model, repeat, kind, step, value, from the hold-out fits. `kind` is evolution, training, validation or
+        hidden; for hidden, `step` is the number of hidden units and `value` their mean relative error [%]
+    importance : model, repeat, input, garson (shares that sum to 1; networks only), permutation (rise in held-out
+        RMSE)
+    grey : as `GreyRelation.table`, under the config's normalisation only
+    trained : how many fits this call trained; the rest were reused
+    """
 
     manifest: dict[str, Any]
-    """name, source, simulated, target, inputs, time, group, units, metrics, models (label, name, settings), reference,
-    protocols (name -> description, fixed), notes, account, findings, config, seed, versions and data_hash.
-    A portfolio's site also has split_by: the column that picked its rows, or None."""
     data: pd.DataFrame
-    """The table that the models saw. `row` in `predictions` is a position in it."""
     predictions: pd.DataFrame
-    """model, protocol, repeat, fold, row, observed, predicted. A model that failed on any split has no rows."""
     fits: pd.DataFrame
-    """model, protocol, repeat, fold, train_rows, test_rows, seconds, error (empty unless the fit failed)."""
     curves: pd.DataFrame
-    """model, repeat, kind, step, value, from the hold-out fits. `kind` is evolution, training, validation or hidden;
-    for hidden, `step` is the number of hidden units and `value` their mean relative error in percent."""
     importance: pd.DataFrame
-    """model, repeat, input, garson (Eq. 15, summing to 1; networks only), permutation (rise in held-out RMSE)."""
     grey: pd.DataFrame
-    """See `grey.grey_table`."""
     trained: int = 0
-    """How many fits this call trained; the rest were reused."""
 
     @cached_property
     def failures(self) -> dict[str, str]:
@@ -112,15 +118,25 @@ class Results:
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:
-        """See `verdict.compare_models`."""
+        """protocol, model, against, change, lower, upper, splits, p, p_holm, outcome.
+
+        Each model meets the best and the reference. `change` is in mean RMSE per fold [% of `against`], with its
+        unadjusted 95% interval. `outcome` is better, worse, no clear difference or too few splits.
+        """
         return compare_models(self.all_scores, self.all_folds, self.manifest)
 
     @cached_property
     def verdict(self) -> Verdict:
+        """Which model to use, and how far to trust it."""
         return reach_verdict(self.all_scores, self.comparisons, self.predictions, self.manifest)
 
     def save(self, folder: Path) -> None:
-        """Write the record into a fresh folder."""
+        """Write what `load_results` reads, and no report.
+
+        Parameters
+        ----------
+        folder : an empty folder. `write_report` is the safe way to write over earlier results
+        """
         (folder / "record").mkdir(parents=True, exist_ok=True)
         for name, file in _FILES.items():
             getattr(self, name).to_parquet(folder / file, index=False)
@@ -134,7 +150,16 @@ def _parts(folder: Path, manifest: dict[str, Any]) -> dict[str, Any]:
 
 
 def load_results(folder: str | os.PathLike[str]) -> Results:
-    """Open a run folder."""
+    """Open a stored run.
+
+    Parameters
+    ----------
+    folder : one that `hvacbench run` or `write_report` wrote, in this release or an earlier one
+
+    Returns
+    -------
+    Results : as they were measured. A folder that has been changed or damaged raises `InputError`
+    """
     folder = Path(folder)
     with reading_record(folder, MANIFEST) as manifest:
         expected = read_json(folder / CHECKSUMS)

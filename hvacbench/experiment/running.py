@@ -199,10 +199,20 @@ def run(
     cache: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> Results:
-    """Run a config's experiment. `models` adds your own regressors, by label, to the config's.
+    """Fit every model on every split of a config's data, and compare them.
 
-    `jobs` limits the processes, and `cluster` is the address of a Dask scheduler to use instead. With a `cache` folder,
-    finished fits are kept there and reused.
+    Parameters
+    ----------
+    config : a YAML file's path, a dictionary or a `Config`. In a dictionary, `data.path` may be a DataFrame
+    models : your own regressors, added to the config's: anything with `fit` and `predict`, by label or in a list
+    jobs : the most processes to use; all cores by default. The numbers do not depend on it
+    cluster : the address of a Dask scheduler, to fit there instead
+    cache : a folder in which the fits of built-in models are kept and reused. Without it, nothing is written
+    progress : called with the number of fits done, and their total
+
+    Returns
+    -------
+    Results : predictions, scores and the verdict. A model that fails is listed in `failures`, and stops no other
     """
     config = load_config(config)
     contenders: list[Contender] = [*config.models, *_own(models)]

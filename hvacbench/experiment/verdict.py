@@ -26,8 +26,18 @@ _FORM = re.compile(r"([^<>=]+)(>=|<=|>|<) *([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?
 
 @dataclass(frozen=True)
 class Verdict:
+    """Which model to use, and how far to trust it.
+
+    Attributes
+    ----------
+    model : the label with the lowest RMSE under `protocol`; None if every model failed
+    protocol : the first of blocked, forward, kfold and holdout that was run
+    choice, accuracy, evidence : sentences on the model to use, its error on new data, and whether its lead is real
+    warnings : sentences on why the scores may mislead
+    scores : that model's r2, mae and rmse [target's unit], and mape, cvrmse and nmbe [%]
+    """
+
     model: str | None
-    """The lowest RMSE under `protocol`; None if every model failed."""
     protocol: str
     choice: str
     accuracy: str = ""

@@ -19,6 +19,17 @@ def fill_run_folder(results: Results | League, empty_folder: Path, jobs: int | N
 
 
 def write_report(results: Results | League, folder: str | os.PathLike[str], jobs: int | None = None) -> Document:
-    """Write everything that `hvacbench run` writes."""
+    """Write the folder that `hvacbench run` writes: the record, pages, tables and figures.
+
+    Parameters
+    ----------
+    results : from `run`, `load_results` or `run_portfolio`
+    folder : earlier results in it are replaced, and other files are left alone
+    jobs : the most processes to draw figures with; all cores by default
+
+    Returns
+    -------
+    Document : the report's `title` and `sections`, whose tables hold DataFrames
+    """
     with publishing(Path(folder)) as staging:
         return fill_run_folder(results, staging, jobs)

@@ -12,7 +12,7 @@ from hvacbench.config import ConfigSource, load_config
 from hvacbench.dataset import Dataset, load_dataset
 from hvacbench.experiment import Progress
 from hvacbench.setpoints.checks import RuleCheck, check_rules, ruled_rows, running_rows, tied_finding
-from hvacbench.setpoints.conditions import Band, Condition, dial_for, operating_conditions, step_of
+from hvacbench.setpoints.conditions import Band, Condition, choices_for, operating_conditions, step_of
 from hvacbench.setpoints.response import Columns, Response, learn_response
 from hvacbench.setpoints.roles import Roles, assign_roles, tied_inputs
 from hvacbench.setpoints.search import Search
@@ -27,50 +27,71 @@ UNCERTAIN = "within the uncertainty"
 
 @dataclass(frozen=True)
 class Advice:
-    """One condition. `now` and `advised` hold the controls, what follows from them, and the power.
+    """One row of a reset table. Savings are falls in mean power [target's unit]; the rest is in each column's unit.
 
-    Now, a control is the logged median, and the rest are means over the rows as logged.
+    Attributes
+    ----------
+    condition : each input's band, as (from, up to but short of), or its one value or level
+    rows : how many logged rows are in this condition
+    given : the mean of each numeric input that is neither set nor follows
+    now : each control's logged median, and the means, over the rows as logged, of what follows and of the power
+    allowed : each control's lowest and highest option: logged at this condition, and within the limits
+    status, reason : "change", or "no supported change" and why not
+    advised : as `now`, under the advice; None if there is no change
+    moved : the controls whose advised setting is not their usual one
+    saving : what the advice saves
+    best_saving, uncertainty : what the best settings found would save, supported or not, and how uncertain that is
     """
 
     condition: dict[str, Band]
     rows: int
     given: dict[str, float]
-    """The mean of each numeric input that is neither set nor follows."""
     now: dict[str, float]
     allowed: dict[str, tuple[float, float]]
-    """Each control's lowest and highest option: logged at this condition, and within the limits."""
     status: str = NO_CHANGE
     reason: str = ""
     advised: dict[str, float] | None = None
     moved: tuple[str, ...] = ()
-    """The controls whose advised setting is not their usual one."""
     saving: float = 0.0
     best_saving: float = nan
-    """What the best settings found would save, whether or not that is supported."""
     uncertainty: float = nan
 
 
 @dataclass(frozen=True)
 class Setpoints:
+    """A reset table, and the evidence for it.
+
+    Attributes
+    ----------
+    name, model : the config's name, and the model's label
+    dataset : the rows that were used, with their account and findings
+    roles : the `target`, the `controls`, the `rules` of inputs that follow, the `given` inputs, and those of them
+        (`by`) that define a condition
+    steps : the distance between each control's settings [its own unit]
+    conditions : an `Advice` for each operating condition
+    rules : how well each rule fits the log: input, rule, offset, scatter and spread [the input's unit]
+    rmse : on blocks of rows that the model had not seen [target's unit]
+    method : a sentence on the model and how it was tested
+    """
+
     name: str
     model: str
     dataset: Dataset
-    """The rows that were used, with their account and findings."""
     roles: Roles
     steps: dict[str, float]
     conditions: list[Advice]
     rules: list[RuleCheck]
     rmse: float
-    """On blocks of rows that the model had not seen."""
     method: str
 
     @property
     def saving(self) -> float:
-        """The fall in mean power over all rows, if all the advice were followed."""
+        """The fall in mean power over all rows, if all the advice were followed [target's unit]."""
         return sum(advice.saving * advice.rows for advice in self.conditions) / len(self.dataset.table)
 
     @property
     def fraction(self) -> float:
+        """`saving` as a share of the mean logged power: 0.05 is 5% less."""
         return self.saving / float(self.dataset.target.mean())
 
     @property
@@ -82,23 +103,25 @@ class Setpoints:
 
 def _advise(response: Response, condition: Condition, steps: dict[str, float], rng: np.random.Generator) -> Advice:
     roles, rows, logged = response.roles, condition.rows, response.logged
-    dials = {name: dial_for(control, steps[name], logged[name][rows]) for name, control in roles.controls.items()}
-    search = Search(response, rows, list(dials.values()), rng)
+    choices = {name: choices_for(control, steps[name], logged[name][rows]) for name, control in roles.controls.items()}
+    search = Search(response, rows, list(choices.values()), rng)
 
     def outcome(settings: list[float], state: Columns) -> dict[str, float]:
         means = {name: float(state[name].mean()) for name in (*roles.rules, roles.target)}
-        return dict(zip(dials, settings, strict=True)) | means
+        return dict(zip(choices, settings, strict=True)) | means
 
     advice = Advice(
         condition=condition.bands,
         rows=len(rows),
         given={name: float(search.as_logged[name].mean()) for name in roles.given if name in logged},
-        now=outcome([dial.now for dial in dials.values()], search.as_logged),
-        allowed={name: (dial.options[0], dial.options[-1]) for name, dial in dials.items() if len(dial.options)},
+        now=outcome([choice.now for choice in choices.values()], search.as_logged),
+        allowed={
+            name: (choice.options[0], choice.options[-1]) for name, choice in choices.items() if len(choice.options)
+        },
     )
     if len(rows) < LEAST_ROWS:
         return replace(advice, reason=FEW_ROWS)
-    if len(advice.allowed) < len(dials):
+    if len(advice.allowed) < len(choices):
         return replace(advice, reason=BEYOND_LIMITS)
     best = search.best()
     if not best.seen:
@@ -107,14 +130,27 @@ def _advise(response: Response, condition: Condition, steps: dict[str, float], r
     if not best.supported:
         return replace(advice, reason=UNCERTAIN)
     advised = outcome(best.settings.tolist(), best.state)
-    moved = tuple(name for name, dial in dials.items() if advised[name] != dial.now)
+    moved = tuple(name for name, choice in choices.items() if advised[name] != choice.now)
     return replace(advice, status=CHANGE, advised=advised, moved=moved, saving=best.saving)
 
 
 def advise_setpoints(
     config: ConfigSource, model: str | None = None, *, jobs: int | None = None, progress: Progress | None = None
 ) -> Setpoints:
-    """For each operating condition, the settings with the least predicted power. `model` overrides the config's."""
+    """For each operating condition, find the settings with the least predicted power.
+
+    Parameters
+    ----------
+    config : a YAML file's path, a dictionary or a `Config`. In a dictionary, `data.path` may be a DataFrame. It
+        needs a `setpoints` section
+    model : a model's name or label, in place of `setpoints.model`
+    jobs : the most processes to use; all cores by default. The numbers do not depend on it
+    progress : called with the number of fits done, and their total
+
+    Returns
+    -------
+    Setpoints : its `table` has one row for each condition
+    """
     config = load_config(config)
     with located(config.origin):
         if (settings := config.setpoints) is None:

@@ -29,7 +29,7 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class Dial:
+class SettingChoices:
     """One control at one condition: its usual setting, and the rising settings that advice may choose from."""
 
     now: float
@@ -89,7 +89,7 @@ def step_of(control: Control, logged: FloatArray) -> float:
     return max(step, 1.0) if (logged == np.round(logged)).all() else step
 
 
-def dial_for(control: Control, step: float, logged: FloatArray) -> Dial:
+def choices_for(control: Control, step: float, logged: FloatArray) -> SettingChoices:
     """The options are whole steps that were logged at this condition and lie within the limits."""
     low, high = _usual_range(logged)
     stepped = np.round(np.round(logged / step) * step, DECIMALS)
@@ -98,4 +98,4 @@ def dial_for(control: Control, step: float, logged: FloatArray) -> Dial:
         median = float(np.quantile(logged, 0.5, method="lower"))
         now = next((near for places in range(DECIMALS) if low <= (near := round(median, places)) <= high), median)
     seen = np.unique(np.append(stepped[(stepped >= low) & (stepped <= high)], now))
-    return Dial(now, seen[(seen >= control.min) & (seen <= control.max)])
+    return SettingChoices(now, seen[(seen >= control.min) & (seen <= control.max)])

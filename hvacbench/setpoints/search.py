@@ -9,7 +9,7 @@ from scipy.special import stdtrit
 from hvacbench.analysis import rms
 from hvacbench.arrays import BoolArray, FloatArray, IntArray
 from hvacbench.evolution import BatchObjective, jade
-from hvacbench.setpoints.conditions import Dial
+from hvacbench.setpoints.conditions import SettingChoices
 from hvacbench.setpoints.response import Columns, Response
 
 POPULATION_PER_CONTROL, GENERATIONS = 8, 30
@@ -51,7 +51,7 @@ class Proposal:
 class Search:
     response: Response
     rows: IntArray
-    dials: list[Dial]
+    choices: list[SettingChoices]
     rng: np.random.Generator
 
     @cached_property
@@ -64,11 +64,11 @@ class Search:
 
     def best(self) -> Proposal:
         """Search with every control free. Then hold those whose own move is lost in the noise, and search again."""
-        first = self._judged(self._cheapest([dial.options for dial in self.dials]))
-        usual = np.array([dial.options[np.abs(dial.options - dial.now).argmin()] for dial in self.dials])
+        first = self._judged(self._cheapest([choice.options for choice in self.choices]))
+        usual = np.array([choice.options[np.abs(choice.options - choice.now).argmin()] for choice in self.choices])
         if not first.supported or not (idle := self._idle(first, usual))[first.settings != usual].any():
             return first
-        options = [usual[[at]] if idle[at] else dial.options for at, dial in enumerate(self.dials)]
+        options = [usual[[at]] if idle[at] else choice.options for at, choice in enumerate(self.choices)]
         second = self._judged(self._cheapest(options))
         return second if second.seen else first  # Some controls were only ever moved together.
 

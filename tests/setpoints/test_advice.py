@@ -8,7 +8,7 @@ from hvacbench import advise_setpoints, load_config
 from hvacbench.config.setpoints import Control
 from hvacbench.models import MODEL_NAMES
 from hvacbench.plant import plant_state, true_operation
-from hvacbench.setpoints.conditions import dial_for, step_of
+from hvacbench.setpoints.conditions import choices_for, step_of
 
 
 def changes(found):
@@ -112,10 +112,10 @@ def test_a_rerun_gives_the_same_table(log, advise):
 def test_options_are_logged_and_within_the_limits(values, step, lowest):
     logged, control = np.array(values), Control(min=lowest, max=20, step=step)
     step = step_of(control, logged)
-    dial = dial_for(control, step, logged)
-    for option in dial.options:
+    choice = choices_for(control, step, logged)
+    for option in choice.options:
         assert max(lowest, logged.min()) <= option <= min(20, logged.max())
-        assert option == dial.now or np.abs(logged - option).min() <= step / 2 + 1e-9
+        assert option == choice.now or np.abs(logged - option).min() <= step / 2 + 1e-9
 
 
 def test_the_example_cuts_true_power_and_keeps_both_heat_balances(root):
