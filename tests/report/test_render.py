@@ -85,7 +85,7 @@ def test_the_page_needs_no_other_file(folder):
     tags = page_of(folder, "report.html").tags
     targets = [attributes[key] for _, attributes in tags for key in ("src", "href") if key in attributes]
     anchors = {f"#{attributes['id']}" for _, attributes in tags if "id" in attributes}
-    assert len([target for target in targets if target.startswith("data:")]) == 2
+    assert len([target for target in targets if target.startswith("data:")]) == 1
     assert all(target.startswith("data:image/") or target in anchors for target in targets)
 
 
