@@ -51,14 +51,15 @@ def school(flags=True):
 def meter_of(frame, cadence, target="eload"):
     days = frame["days"].to_numpy(float) if "days" in frame else np.full(len(frame), 1 / 24 ** (cadence == "hourly"))
     inputs = frame.drop(columns=[target, "days"], errors="ignore")
-    return Meter(cadence, frame.index, frame.index, days, frame[target].to_numpy(), inputs)
+    return Meter(cadence, frame.index, frame.index, days, np.ones(len(days)), frame[target].to_numpy(), inputs)
 
 
 def nmecr():
     daily = daily_building()
     before, after = (meter_of(part, "daily") for part in (daily[:"2013-02-27"], daily["2014-02-28":"2015-02-27"]))
     linear, bent, weekly = (
-        assess(before, after, parse_model(model)) for model in ("linear", {"change-point": {"form": "4P"}}, "towt")
+        assess(before, after, parse_model(model), time_of_week=False)
+        for model in ("linear", {"change-point": {"form": "4P"}}, "towt")
     )
 
     def school_error(flags):

@@ -23,6 +23,7 @@ def summary_of(checked: "Checked") -> dict[str, Any]:
         "target": dataset.settings.target,
         "inputs": dataset.coding.inputs,
         "units": dataset.units,
+        "kinds": {name: column.kind for name, column in dataset.columns.items()},
         "rows": asdict(dataset.account),
         "findings": [asdict(finding) for finding in dataset.findings],
         "splits": checked.splits,
@@ -34,11 +35,16 @@ def check(config: ConfigFile, export: Export = None, data: Data = None, as_json:
     """Account for every row, and point out what is wrong with the data."""
     import pyarrow
 
-    from hvacbench.experiment import check
+    from hvacbench.config import load_config
+    from hvacbench.experiment import check, files_read
     from hvacbench.report import check_document, export_table
+    from hvacbench.storage import require_not_read
 
     pyarrow.set_cpu_count(2)  # Arrow obeys the limit of one thread that is meant for fits, and none runs here.
-    checked = check(config, data)
+    settings = load_config(config, data)
+    if export:
+        require_not_read(export, files_read(settings), "--export")
+    checked = check(settings)
     if export:
         export_table(checked.dataset, export)
     show(check_document(checked), summary_of(checked) | {"export": export}, as_json)

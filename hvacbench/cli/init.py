@@ -41,9 +41,9 @@ def init(
     try:
         draft = init(files, target, out, **{key: v for key, v in reading.items() if v not in (None, [])})
     except InputError as error:
-        named = re.findall(rf"data\.({'|'.join(reading)})\b(?!:)", str(error))
-        hint = f" With init, that is the option --{named[0].replace('_', '-')}." if named else ""
-        raise InputError(f"{error}{hint}") from error.__cause__
+        key = (error.setting or "").removeprefix("data.")
+        hint = f" With init, that is the option --{key.replace('_', '-')}." if key in reading else ""
+        raise InputError(f"{error}{hint}", error.setting) from error.__cause__
     quoted = str(draft.path) if re.fullmatch(r"[\w./\\:-]+", str(draft.path)) else f'"{draft.path}"'
     command = f"hvacbench {'check' if draft.checked.splits.empty else 'run'} {quoted}"
     summary = {"config": draft.path, "text": draft.text, "left_out": draft.left_out, "next": command}

@@ -1,6 +1,5 @@
 """`fit`, `predict` and `update`."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -39,10 +38,10 @@ def _remedies_by_option() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if keys := re.findall(
-            r" data\.(sheet|encoding|header|decimal|missing|time|timezone|date_order|year)\b", str(error)
-        ):
-            raise InputError(f"{error} For a saved model, write that as --set {keys[-1]}=VALUE.") from error
+        from hvacbench.storage import READING_KEYS
+
+        if (key := (error.setting or "").removeprefix("data.")) in READING_KEYS:
+            raise InputError(f"{error} For a saved model, write that as --set {key}=VALUE.", error.setting) from error
         raise
 
 
@@ -87,6 +86,7 @@ def predict(
         bool, Option("--prepare", help="First join, filter and resample the rows, as was done for training.")
     ] = False,
     settings: Settings = None,
+    force: Annotated[bool, Option("--force", help="Let --out replace a file that is no earlier prediction.")] = False,
     as_json: Json = False,
 ) -> None:
     """Add predicted, lower, upper (a 90% interval) and extrapolated to every row of a file."""
@@ -94,7 +94,7 @@ def predict(
     from hvacbench.report import prediction_document, write_csv_chunks
 
     prediction = Prediction(model, file, _reading(settings), prepare)
-    prediction.require_output_place(out)
+    prediction.require_output_place(out, force)
     with _remedies_by_option():
         write_csv_chunks(prediction.chunks(), out)
     summary = _described(prediction.model) | asdict(prediction.tally) | {"out": out}
@@ -122,7 +122,7 @@ def update(
         "kept": outcome.kept,
         "drift": outcome.drift and asdict(outcome.drift),
         "trial": outcome.trial and asdict(outcome.trial),
-        "known_rows": outcome.known_rows,
+        **{name: getattr(outcome, name) for name in ("known_rows", "corrected_rows", "rejected")},
         "rows": asdict(outcome.dataset.account),
         "findings": [asdict(finding) for finding in outcome.dataset.findings],
         "out": out,

@@ -1,12 +1,12 @@
 """Which encoding a user's text file is in."""
 
-from charset_normalizer import from_bytes
+import chardet
 
-ENCODINGS = ["utf_8", "utf_16", "gb2312", "cp1252"]
-"""Those that their bytes tell apart. A header or a config has too few letters to choose among more by its language."""
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "gb18030", "cp1252"]
+"""A header or a config has too few letters to choose among more by its language. GB18030 includes GBK."""
 
 
 def encoding_of(sample: bytes) -> str | None:
-    """None if the bytes fit none of ENCODINGS."""
-    match = from_bytes(sample, steps=1, chunk_size=1, threshold=10.0, cp_isolation=ENCODINGS).best()
-    return None if match is None else match.encoding
+    """None if the bytes are not text."""
+    found = chardet.detect(sample, max_bytes=len(sample) + 1, include_encodings=ENCODINGS, compat_names=False)
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]

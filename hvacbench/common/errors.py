@@ -1,5 +1,6 @@
 """The one error that users see. Its message names the place, the cause and the remedy."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -7,8 +8,25 @@ from difflib import get_close_matches
 LISTED_CHOICES = 30
 
 
+_LEADING_SETTING = re.compile(
+    r"(--[\w-]+|(?:data|models|metrics|reference|validation|grey|savings|setpoints)(?:\.\w+)*)"
+    r"(?<!\.csv)(?<!\.xlsx)(?<!\.yaml): "
+)
+
+
 class InputError(ValueError):
-    """A config, table, model file or option that cannot be used. The command line prints it and exits with 2."""
+    """A config, table, model file or option that cannot be used. The command line prints it and exits with 2.
+
+    Parameters
+    ----------
+    message : the place, the cause and the remedy
+    setting : the key or option to change, such as `data.date_order`. By default it is the message's place, if that
+        is a setting, and otherwise None. It is kept as the attribute `setting`
+    """
+
+    def __init__(self, message: str, setting: str | None = None) -> None:
+        super().__init__(message)
+        self.setting = setting or ((place := _LEADING_SETTING.match(message)) and place[1]) or None
 
 
 @contextmanager
@@ -19,7 +37,7 @@ def located(place: object) -> Iterator[None]:
     except InputError as error:
         if not place or str(error).startswith(f"{place}: "):
             raise
-        raise type(error)(f"{place}: {error}") from error.__cause__
+        raise type(error)(f"{place}: {error}", error.setting) from error.__cause__
 
 
 def suggest(word: object, choices: Iterable[str]) -> str:

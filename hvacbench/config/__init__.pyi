@@ -1,10 +1,8 @@
 from .data import DataSettings as DataSettings
 from .data import DateRange as DateRange
+from .data import Exclusion as Exclusion
 from .data import FileSettings as FileSettings
-from .data import Kind as Kind
 from .data import Resampling as Resampling
-from .data import matching_files as matching_files
-from .data import split_pattern as split_pattern
 from .loading import Config as Config
 from .loading import ConfigSource as ConfigSource
 from .loading import load_config as load_config
@@ -16,6 +14,12 @@ from .savings import SavingsSettings as SavingsSettings
 from .section import explain as explain
 from .setpoints import Control as Control
 from .setpoints import SetpointsSettings as SetpointsSettings
+from .sources import FileSource as FileSource
+from .sources import InMemory as InMemory
+from .sources import Source as Source
+from .sources import matching_files as matching_files
+from .sources import sources_of as sources_of
+from .sources import split_pattern as split_pattern
 from .validation import MAX_FOLDS as MAX_FOLDS
 from .validation import FixedHoldout as FixedHoldout
 from .validation import Protocol as Protocol

@@ -2,9 +2,8 @@
 
 import codecs
 import datetime as dt
-import glob
-import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import available_timezones
@@ -13,6 +12,16 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from hvacbench.common import suggest
 from hvacbench.config.section import Section
+from hvacbench.config.sources import (
+    FileSource,
+    Source,
+    Sources,
+    anchored_source,
+    matching_files,
+    sources_of,
+    split_pattern,
+)
+from hvacbench.quantities import Kind
 
 _STEP_UNITS = {
     "s": ("s", "sec", "secs", "second", "seconds", "secondly"),
@@ -89,7 +98,7 @@ def _encoding(name: str) -> str:
 Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
 Step = Annotated[str, BeforeValidator(_step)]
 Moment = Annotated[str, BeforeValidator(_moment)]
-Kind = Literal["rate", "amount", "total", "state"]
+Kinds = dict[str, Annotated[Kind, BeforeValidator(_kind)]]
 
 
 class DateRange(Section):
@@ -124,7 +133,7 @@ class Resampling(Section):
     """Also written as the step alone: `resample: 15min`."""
 
     every: Step
-    kinds: dict[str, Annotated[Kind, BeforeValidator(_kind)]] = Field(default_factory=dict)
+    kinds: Kinds = Field(default_factory=dict)
     coverage: float | None = Field(None, ge=0, le=1)
     derive: dict[str, str] = Field(default_factory=dict)
 
@@ -146,7 +155,7 @@ class LongLayout(Section):
 class FileSettings(Section):
     """How to read the files, which is all that `init` knows before it has drafted a config."""
 
-    path: str | tuple[str, ...]
+    path: Sources
     sheet: str | None = None
     encoding: Annotated[str, AfterValidator(_encoding)] | None = None
     header: int | None = Field(None, ge=0, le=1000)
@@ -159,61 +168,40 @@ class FileSettings(Section):
     date_order: Annotated[Literal["dmy", "mdy", "ymd"] | None, BeforeValidator(_lower_case)] = None
     year: int | None = Field(None, ge=1900, le=2200)
     stamps: Literal["start", "end"] | None = None
+    days: str | None = None
     hold: Step | None = None
     group: str | None = None
 
-    @field_validator("path", "time", mode="before")
+    @field_validator("time", mode="before")
     @classmethod
     def _one_or_several(cls, value: Any) -> Any:
         items = _listed(value)
-        if value is not None and not (items and all(isinstance(item, str | int | Path) and item for item in items)):
+        if value is not None and not (items and all(isinstance(item, str | int) and item for item in items)):
             raise ValueError("give a name, or a list of names.")
         return tuple(map(str, items)) if len(items) > 1 else str(items[0]) if items else None
 
     @property
-    def paths(self) -> tuple[str, ...]:
+    def paths(self) -> tuple[Source, ...]:
         return _listed(self.path)
 
     @property
     def time_columns(self) -> tuple[str, ...]:
         return _listed(self.time)
 
-    def _with_paths(self, paths: list[str]) -> Self:
+    def _with_paths(self, paths: Sequence[Source]) -> Self:
         return self.model_copy(update={"path": paths[0] if len(paths) == 1 else tuple(paths)})
 
     def anchored(self, folder: Path | str) -> Self:
         """These settings with every path absolute, taking relative ones from `folder`."""
-        return self._with_paths([_absolute(Path(folder), path) for path in self.paths])
+        return self._with_paths([anchored_source(Path(folder), path) for path in self.paths])
 
-    def at(self, path: Path | str) -> Self:
-        """These settings on another copy of the data: a file, a glob, or a folder with the same files in it."""
-        place = _absolute(Path.cwd(), str(path))
-        if not Path(place).is_dir():
-            return self._with_paths([place])
-        moved = [str(Path(place, split_pattern(own)[1])) for own in self.paths]
+    def at(self, other: FileSource) -> Self:
+        """These settings on another copy of the data: a frame, a file, a glob, or a folder with the same files."""
+        elsewhere = self.model_copy(update={"path": sources_of(other)}).anchored(Path.cwd())
+        if not isinstance(place := elsewhere.path, str) or not Path(place).is_dir():
+            return elsewhere
+        moved = [str(Path(place, split_pattern(str(own))[1])) for own in self.paths]
         return self._with_paths(moved if any(matching_files(pattern) for pattern in moved) else [place])
-
-
-def _absolute(folder: Path, path: str) -> str:
-    """Backslashes count as separators, so that a config written on Windows works elsewhere."""
-    return os.path.realpath(folder / os.path.expanduser(path.replace("\\", "/")))  # noqa: PTH111 - pathlib's can raise.
-
-
-def split_pattern(path: str) -> tuple[Path, str]:
-    """The folder that a path starts from, and the name or glob below it. What exists as written is never a glob."""
-    folder = next(
-        (parent for parent in Path(path).parents if not re.search(r"[*?[]", str(parent)) or parent.is_dir()), Path()
-    )
-    return folder, Path(path).relative_to(folder).as_posix()
-
-
-def matching_files(path: str) -> list[Path]:
-    """The file at `path`, or else the files that it matches as a glob."""
-    if Path(path).is_file():
-        return [Path(path)]
-    folder, pattern = split_pattern(path)
-    found = (folder / name for name in glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
-    return [file for file in found if file.is_file()]
 
 
 class DataSettings(FileSettings):
@@ -226,9 +214,10 @@ class DataSettings(FileSettings):
     resample: Resampling | None = None
     categorical: Names = ()
     units: dict[str, str] = Field(default_factory=dict)
+    kinds: Kinds = Field(default_factory=dict)
     simulated: bool = False
 
-    @field_validator("derive", "units", mode="before")
+    @field_validator("derive", "units", "kinds", mode="before")
     @classmethod
     def _one_mapping(cls, value: Any) -> Any:
         """It may be left empty, or have a dash before each entry."""
@@ -254,8 +243,8 @@ class DataSettings(FileSettings):
         return value
 
     @property
-    def kinds(self) -> dict[str, Kind]:
-        return self.resample.kinds if self.resample else {}
+    def declared_kinds(self) -> dict[str, Kind]:
+        return self.kinds | (self.resample.kinds if self.resample else {})
 
     @model_validator(mode="after")
     def _distinct_roles(self) -> Self:

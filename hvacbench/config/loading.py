@@ -15,6 +15,7 @@ from hvacbench.config.model_list import DEFAULT_MODELS, ModelChoice, parse_model
 from hvacbench.config.savings import SavingsSettings
 from hvacbench.config.section import AnyCase, OneOrMore, Section, explain
 from hvacbench.config.setpoints import SetpointsSettings
+from hvacbench.config.sources import FileSource
 from hvacbench.config.validation import FixedHoldout, ValidationSettings
 from hvacbench.config.yaml_file import read_yaml
 
@@ -141,6 +142,8 @@ def _validated(written: Any, default_name: str) -> Config:
         config = Config.model_validate(given if named else {"name": default_name[:100], **given})
     except ValidationError as error:
         raise explain(error) from None
+    if config.savings and config.savings.days:  # So that `check` joins each bill as `savings` will.
+        config = config.model_copy(update={"data": config.data.model_copy(update={"days": config.savings.days})})
     return config.with_calendar_for(*config.models)
 
 
@@ -165,7 +168,7 @@ def _anchored(config: Config, folder: Path) -> Config:
     return config.model_copy(update={"data": config.data.anchored(folder), "validation": validation})
 
 
-def load_config(source: ConfigSource, data: str | os.PathLike[str] | None = None) -> Config:
+def load_config(source: ConfigSource, data: FileSource | None = None) -> Config:
     """Read and check a config. Its data is not read yet.
 
     Parameters
@@ -190,4 +193,4 @@ def load_config(source: ConfigSource, data: str | os.PathLike[str] | None = None
     if data is None:
         return config
     with _following("--data"):
-        return config.model_copy(update={"data": config.data.at(os.fspath(data))})
+        return config.model_copy(update={"data": config.data.at(data)})

@@ -20,7 +20,9 @@ class SavingsSettings(Section):
     model: str | dict[str, Any] | None = None
     """A label from `models`, a model's name, or a name with its settings."""
     days: str | None = None
-    """The column that gives each bill's length."""
+    """Another place for `data.days`, the column that gives each bill's length."""
+    time_of_week: bool = True
+    """Whether every model is given the hour and the weekday, and not only `towt`."""
 
     @field_validator("model", mode="before")
     @classmethod

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from hvacbench.config.section import AnyCase, OneOrMore, Section, Whole
+from hvacbench.config.sources import Sources
 
 Protocol = Literal["kfold", "holdout", "blocked", "forward"]
 MAX_FOLDS = 1000
@@ -14,7 +15,7 @@ class FixedHoldout(Section):
     """Test rows that the user has chosen: the last rows, or those of another file or sheet."""
 
     last: Whole | None = Field(None, ge=1)
-    path: str | None = None
+    path: Sources | None = None
     sheet: str | None = None
 
     @model_validator(mode="after")

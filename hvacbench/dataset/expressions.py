@@ -75,8 +75,11 @@ class Expression:
         return tuple(self._names)
 
     @property
-    def is_condition(self) -> bool:
-        return isinstance(self._tree, ast.Compare | ast.BoolOp)
+    def is_sum(self) -> bool:
+        """Whether it only adds and subtracts columns, and so has their unit."""
+        return all(
+            isinstance(node, ast.Name | ast.Load | ast.BinOp | ast.Add | ast.Sub) for node in ast.walk(self._tree)
+        )
 
     def _too_deep(self) -> InputError:
         return InputError(f"the expression is nested over the limit of {MAX_DEPTH} levels. Derive it in steps.")

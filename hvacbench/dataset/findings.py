@@ -1,12 +1,13 @@
 """What an engineer would want pointed out in a trend log. Nothing here changes the table."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
+from hvacbench.arrays import FloatArray
 from hvacbench.common import counted, listing
-from hvacbench.dataset.kinds import guess_kind
+from hvacbench.dataset.table import Dataset
 from hvacbench.reading import (
     DAY,
     Finding,
@@ -25,7 +26,12 @@ SPIKE_JUMPS = 6
 SPIKE_RANGES = 4
 """So does any value this many times the middle 90% of the column away from that range."""
 OFF_SHARE = 0.05
-"""A plant is off when it draws under this share of its 95th percentile."""
+"""A plant is off when it draws under this share of the 95th percentile of its readings other than zero."""
+FROZEN_RUNS = 20
+"""A run of one value that is this many times the column's other long runs is no chance, however often it repeats."""
+_IMPORTANCE = """leak running_total stuck_sensor swapped_dates bad_readings plant_off repeated_stamps constant spikes
+    sentinel suspect_interval unmatched_rows gaps estimated_readings no_data"""
+"""What makes a score wrong comes before what makes a model worse, and that before how the files were read."""
 
 
 def _when(time: pd.Series | None, row: int | np.integer) -> str:
@@ -86,7 +92,11 @@ def _stuck(name: str, values: np.ndarray, changes: np.ndarray, time: pd.Series |
     starts, lengths, readings = same[firsts], np.diff(firsts, append=len(same)) + 1, len(values) - len(same)
     staying = len(starts) / readings
     is_stuck = (lengths >= STUCK_ROWS) & (values[starts] != 0) & (readings * staying ** (lengths / 2) < 0.01)
-    if staying < 0.5 and readings > STUCK_ROWS and is_stuck.any():
+    is_stuck &= staying < 0.5
+    if len(lengths) and readings > STUCK_ROWS:
+        usual = np.quantile(np.append(lengths, np.ones(max(readings - len(lengths), 0))), 0.9)
+        is_stuck |= (lengths >= max(STUCK_ROWS, FROZEN_RUNS * usual, len(values) / 10)) & (values[starts] != 0)
+    if readings > STUCK_ROWS and is_stuck.any():
         longest = np.argmax(lengths * is_stuck)
         message = (
             f'"{name}" may be a stuck sensor: it stays at {values[starts[longest]]:g} for {lengths[longest]:,} rows '
@@ -115,10 +125,16 @@ def _spikes(name: str, values: np.ndarray, changes: np.ndarray, time: pd.Series 
         yield Finding("spikes", message, name, len(rows))
 
 
+def off_limit(power: FloatArray) -> float:
+    """The power at or below which a plant counts as off."""
+    running = np.abs(_sample(power[power != 0]))
+    return OFF_SHARE * float(np.quantile(running, 0.95)) if len(running) else 0.0
+
+
 def _plant_off(name: str, values: np.ndarray, time: pd.Series | None) -> Iterator[Finding]:
     """Among days, months or buildings a small value is just small, so there only zero counts."""
     is_trend = time is None or 0 < cadence(instants(time.iloc[:5000])).step < DAY
-    limit = OFF_SHARE * np.quantile(np.abs(_sample(values)), 0.95) * is_trend
+    limit = off_limit(values) * is_trend
     off = int((np.abs(values) <= limit).sum())
     if max(1, 0.01 * len(values)) <= off < len(values) and (values < -limit).mean() < 0.01:
         message = (
@@ -129,11 +145,12 @@ def _plant_off(name: str, values: np.ndarray, time: pd.Series | None) -> Iterato
 
 
 def value_findings(
-    numbers: pd.DataFrame, target: str, units: Mapping[str, str], time: pd.Series | None, same_series: np.ndarray
+    dataset: Dataset, inputs: Sequence[str], with_target: bool, same_series: np.ndarray
 ) -> Iterator[Finding]:
-    """Findings on the measured columns of the used rows."""
+    """Findings on these measured inputs of the used rows, and on the target."""
+    numbers, target, time = dataset.table, dataset.settings.target, dataset.time
     breaks = np.flatnonzero(~same_series)
-    for name in numbers:
+    for name in [*inputs, *[target] * with_target]:
         values = numbers[name].to_numpy()
         if values.min() == values.max():
             yield Finding("constant", f'"{name}" is {values[0]:g} in every used row.', name, len(values))
@@ -142,10 +159,18 @@ def value_findings(
         changes[breaks] = np.nan
         yield from _stuck(name, values, changes, time)
         yield from _spikes(name, values, changes, time)
-    if len(numbers) > 24 and guess_kind(target, numbers[target].iloc[:50_000], units.get(target)) == "total":
+    if not with_target:
+        return
+    if dataset.columns[target].kind == "total":
         message = (
             f'"{target}" only rises, like a meter\'s running total. To model the use in each interval, set '
             "data.resample, which takes its differences."
         )
         yield Finding("running_total", message, target, len(numbers))
     yield from _plant_off(target, numbers[target].to_numpy(), time)
+
+
+def by_importance(findings: Iterable[Finding], target: str) -> tuple[Finding, ...]:
+    """Among findings of one kind, the target's come first, and then those of most rows."""
+    ranks = {name: rank for rank, name in enumerate(_IMPORTANCE.split())}
+    return tuple(sorted(findings, key=lambda own: (ranks.get(own.name, len(ranks)), own.column != target, -own.rows)))

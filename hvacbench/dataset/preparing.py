@@ -1,175 +1,226 @@
-"""The steps between the files' rows and the models' rows. Each one accounts for the rows that it drops."""
+"""The one path from a config to a dataset: read, join, derive, exclude, keep, resample and check."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from hvacbench.common import InputError, counted, located
-from hvacbench.config import DataSettings
-from hvacbench.dataset.calendar import within
-from hvacbench.dataset.expressions import Expression
-from hvacbench.dataset.joining import Clock, column_onto, is_dated_only, join
-from hvacbench.dataset.kinds import guess_kind, kinds_of
+from hvacbench.arrays import BoolArray
+from hvacbench.common import InputError, listing
+from hvacbench.config import DataSettings, split_pattern
+from hvacbench.dataset.findings import by_importance, time_findings, value_findings
+from hvacbench.dataset.joining import one_table
+from hvacbench.dataset.leaks import giveaways
+from hvacbench.dataset.missing_time import MEASURED_HOURS, MEASURED_SHARE
+from hvacbench.dataset.own_past import own_past
+from hvacbench.dataset.recipe import Purpose, Recipe
+from hvacbench.dataset.resampling import resample
+from hvacbench.dataset.rows import (
+    in_order,
+    is_another_series,
+    kept_rows,
+    same_series,
+    without_copies,
+    without_missing,
+    without_summaries,
+)
+from hvacbench.dataset.table import Dataset, coding_of
 from hvacbench.reading import (
     DAY,
-    FILE_NAMES,
+    HOUR,
     STAMP,
-    UNIT,
+    TIMES,
     Audit,
-    Part,
-    cadence,
-    instants,
-    near_clock_change,
-    wall_clock,
+    Finding,
+    Precedent,
+    Table,
+    as_labels,
+    read_sites,
+    read_tables,
+    shortest_step,
+    step_name,
 )
 
-MEAN_ROUNDING = 0.002
-"""How far a written mean may be from the true one, as a share of the column's standard deviation."""
+
+def _source_name(settings: DataSettings) -> str:
+    return listing(split_pattern(str(path))[1] for path in settings.paths)
 
 
-def without_missing(frame: pd.DataFrame, names: Iterable[str], audit: Audit) -> pd.DataFrame:
-    """A row is counted under the first of `names` that it lacks."""
-    gone = np.zeros(len(frame), bool)
-    for name in names:
-        if (missing := frame[name].isna().to_numpy()).any():
-            audit.dropped[f"missing {'time' if name == STAMP else name}"] += int((missing & ~gone).sum())
-            gone |= missing
-    return frame[~gone] if gone.any() else frame
-
-
-def _sums_up(row: pd.Series, above: pd.DataFrame) -> bool:
-    """Whether a row has the sum of the first column, or the mean of every column that varies."""
-    main = above.iloc[:, 0]
-    if row.iloc[0] > 2 * main.abs().max() and np.isclose(main.sum(), row.iloc[0], rtol=1e-4):
-        return True
-    spread = above.std()
-    is_mean = (row - above.mean()).abs() <= MEAN_ROUNDING * spread
-    return len(above) >= 10 and (spread > 0).sum() > 1 and bool(is_mean[spread > 0].all())
-
-
-def without_summaries(frame: pd.DataFrame, name: str, audit: Audit) -> pd.DataFrame:
-    """Drop unlabelled sums and means from the foot. With a time column they would have no stamp."""
-    if name not in frame or frame[name].dtype.kind != "f":
-        return frame
-    numbers = frame[list(dict.fromkeys([name, *frame.select_dtypes(float)]))[:5]]
-    for size in range(max(len(frame) - 2, 1), len(frame)):
-        if all(_sums_up(row, numbers.iloc[:size]) for _, row in numbers.iloc[size:].iterrows()):
-            return audit.drop(frame, np.arange(len(frame)) >= size, "summary row")
-    return frame
-
-
-def same_series(frame: pd.DataFrame, group: str | None) -> np.ndarray:
-    """For each row but the first, whether it is in the same group as the one before."""
-    return np.diff(pd.factorize(frame[group])[0]) == 0 if group else np.ones(max(len(frame) - 1, 0), bool)
-
-
-def in_order(frame: pd.DataFrame, group: str | None) -> pd.DataFrame:
-    """In time order within each group, and groups as they first appear. With no time, as in the file."""
-    if STAMP not in frame or frame.empty:
-        return frame
-    times = instants(frame[STAMP])
-    groups = np.zeros(len(frame), int)
-    if group in frame:  # The index is still each row's place in the files.
-        groups = frame.index.to_series().groupby(pd.factorize(frame[group])[0]).transform("min").to_numpy()
-    if ((np.diff(groups) > 0) | ((np.diff(groups) == 0) & (np.diff(times) >= 0))).all():
-        return frame
-    return frame.iloc[np.lexsort((times, groups))]
-
-
-def without_copies(frame: pd.DataFrame, group: str | None, audit: Audit) -> pd.DataFrame:
-    """Drop rows that were exported twice, which would count energy twice and put a row on both sides of a split.
-
-    Equal rows stay where they may be different readings: in an autumn hour of unknown zone, and in a table whose
-    rows often share a stamp without being equal. The frame must be in order.
-    """
-    repeats = np.diff(instants(frame[STAMP])) == 0
-    if not repeats.any():
-        return frame
-    rows = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
-    shared = frame.iloc[rows]
-    is_copy = shared.duplicated([name for name in frame if name not in FILE_NAMES or name == group]).to_numpy()
-    is_repeat = shared.duplicated([STAMP, *([group] if group in frame else [])]).to_numpy()
-    if (is_repeat & ~is_copy).sum() > max(1, len(frame) / 10):
-        return frame
-    if frame[STAMP].dt.tz is None and cadence(instants(frame[STAMP])).step < DAY:
-        is_copy = is_copy & ~(near_clock_change(wall_clock(shared[STAMP])) & _is_lone_hour(shared[STAMP]))
-    copies = np.zeros(len(frame), bool)
-    copies[rows[is_copy]] = True
-    if copies.any():
-        message = (
-            f"{counted(copies.sum(), 'row')} repeated another's time stamp and values, first at "
-            f"{frame[STAMP].iloc[copies.argmax()]:%Y-%m-%d %H:%M}. Each reading is used once."
+def _refuse_empty(rows: int | np.integer, settings: DataSettings, audit: Audit) -> None:
+    if not rows:
+        causes = listing(f"{count:,} {rule}" for rule, count in (+audit.dropped).most_common())
+        raise InputError(
+            f"data: too few rows: none of the {audit.read:,} in {_source_name(settings)} is left ({causes}). "
+            "Loosen that rule, or leave out that column."
         )
-        audit.note("repeated_stamps", message, rows=copies.sum())
-    return audit.drop(frame, copies, "exact repeat of another row")
 
 
-def _is_lone_hour(repeated: pd.Series) -> np.ndarray:
-    """Whether all of a day's repeated stamps lie within an hour."""
-    by_day = repeated.groupby(repeated.dt.normalize())
-    return (by_day.transform("max") - by_day.transform("min") <= pd.Timedelta(hours=1)).to_numpy()
+def _chosen(table: Table, recipe: Recipe, audit: Audit) -> tuple[Table, BoolArray]:
+    """The rows of one series per group, in order and each once, and which of them the config keeps."""
+    settings, group = recipe.settings, recipe.settings.group
+    if settings.exclude and table.timing and not table.timing.has_year:
+        raise InputError("data.year: data.exclude needs the year, which the stamps do not give. Set data.year.")
+    frame = in_order(without_missing(table.frame, [group] if group else [], audit), group)
+    table = replace(table, frame=without_copies(frame, group, audit) if table.timing else frame)
+    kept = kept_rows(table, recipe.keep, settings.exclude, audit, in_doubt=recipe.purpose == "prediction")
+    _refuse_empty(kept.sum(), settings, audit)
+    is_kept = pd.Series(kept, table.frame.index)
+    if is_another_series(table.frame, kept, group):
+        table, kept = replace(table, frame=table.frame[kept]), kept[kept]
+    if table.open_units:
+        table = table.with_units_settled(kept, recipe.request, group)
+        kept = is_kept[table.frame.index].to_numpy()
+    return table, kept
 
 
-def _tidied(part: Part, settings: DataSettings, audit: Audit) -> pd.DataFrame:
-    frame = in_order(without_missing(part.frame, [STAMP], audit), settings.group)
-    if frame.empty:
-        raise InputError(f"data.time: no row of {part.name} has a time. Name another column, or remove data.time.")
-    return frame
+def _with_use_settled(table: Table, name: str, settings: DataSettings) -> Table:
+    """Savings are energy, so a target that could be either a rate or an amount is not guessed at."""
+    column, step = table.columns[name], shortest_step(table.frame[STAMP])
+    if column.kind == "total" and not settings.resample:
+        raise InputError(
+            f'data.target: "{name}" only rises, like a meter\'s running total. '
+            "Set data.resample, as 1D, to take its differences.",
+            "data.resample",
+        )
+    if column.kind not in (None, "state"):
+        return table
+    if step < 0.9 * DAY and abs(step - HOUR) > HOUR / 50:
+        raise InputError(
+            f'data.units: "{name}" has {f"the unknown unit {column.unit}" if column.unit else "no unit"}, and its rows '
+            f"are {step_name(step)} apart, so its energy depends on whether it is a rate or the use in each interval. "
+            f"Give its unit, as in units: {{{name}: kW}} or kWh, or set data.kinds."
+        )
+    return replace(table, columns=table.columns | {name: replace(column, kind="amount")})
 
 
-def joined(
-    parts: Sequence[Part], settings: DataSettings, units: dict[str, str], audit: Audit
-) -> tuple[pd.DataFrame, Clock]:
-    """The first part's rows, in order, with the columns of all."""
-    frame = _tidied(parts[0], settings, audit)
-    clock = Clock.of(frame[STAMP], settings, bool(parts[0].stamps and parts[0].stamps.ends))
-    for part in parts[1:]:
-        other = without_copies(_tidied(part, settings, audit), settings.group, audit)
-        names = [name for name in other if name not in frame and name not in (STAMP, UNIT)]
-        if unit := part.unit_of(other):
-            units.setdefault(names[0], unit)
-        own = Clock.of(other[STAMP], settings, bool(part.stamps and part.stamps.ends))
-        own = Clock(own.ends and not is_dated_only(other[STAMP]), own.hold, own.is_naive)
-        group = None if settings.group in FILE_NAMES else settings.group
-        frame = join(frame, clock, other, own, part.name, kinds_of(other[names], units, settings.kinds), group, audit)
-    return frame, Clock(clock.ends, clock.hold, frame[STAMP].dt.tz is None)
+def _refuse_own_past(table: Table, kept: BoolArray, from_time: Collection[str], recipe: Recipe) -> None:
+    frame, target = table.frame[kept], recipe.settings.target
+    sources = recipe.after.sources(dict.fromkeys(recipe.settings.inputs, ""))
+    measured = [name for name in sources if name not in (*from_time, target) and frame[name].dtype.kind == "f"]
+    if frame[target].dtype.kind == "f" and (name := own_past(frame[measured], frame[target], frame[STAMP])):
+        raise InputError(
+            f'data.inputs: "{name}" is the target\'s own past. It falls after a retrofit, so the baseline would fall '
+            "with it and hide the saving. Remove it."
+        )
 
 
-def with_blanks_held(
-    frame: pd.DataFrame, settings: DataSettings, clock: Clock, units: Mapping[str, str]
-) -> pd.DataFrame:
-    """Fill the blanks of a point that shares a file with points logged more often, as if it had a file of its own."""
-    filled = {}
-    for name in frame.columns.difference([STAMP, UNIT, settings.group or ""]):
-        blanks = np.count_nonzero(pd.isna(frame[name].array))
-        if blanks and (clock.hold or blanks >= 0.45 * len(frame)):
-            kind = settings.kinds.get(name) or guess_kind(name, frame[name], units.get(name))
-            is_held_input = (kind == "state" or clock.hold) and name != settings.target
-            if kind != "total" and (settings.resample or is_held_input):
-                held, _ = column_onto(frame, clock, frame, clock, name, kind, settings.group)
-                filled[name] = held if kind == "amount" else frame[name].fillna(held)
-    return frame.assign(**filled)
+def _resampled(table: Table, kept: BoolArray, from_time: Collection[str], recipe: Recipe, audit: Audit) -> Table:
+    settings = recipe.settings
+    assert settings.resample
+    carried = [name for name in recipe.after.sources(recipe.wanted) if name != settings.group and name in table.frame]
+    redone = [name for name in carried if name in from_time and name not in settings.derive]
+    names = [name for name in carried if name not in redone]
+    metered = settings.target if recipe.purpose == "savings" and settings.target in names else None
+    table = resample(table, kept, names, settings.resample, settings.group, metered, audit)
+    needed = recipe.after.sources(recipe.needed) if recipe.purpose == "prediction" else names
+    is_thin = table.frame[[name for name in names if name in needed]].isna().any(axis=1)
+    table = replace(table, frame=audit.drop(table.frame, is_thin.to_numpy(), "interval with too little coverage"))
+    return recipe.worked_out(table, redone, recipe.after)
 
 
-def kept_rows(frame: pd.DataFrame, rules: Sequence[Expression], settings: DataSettings, audit: Audit) -> np.ndarray:
-    """Which rows pass the exclusions and the filters. A row is counted under the first that it fails."""
-    kept = np.ones(len(frame), bool)
+def _leaks(inputs: pd.DataFrame, target: pd.Series, recipe: Recipe, units: Mapping[str, str]) -> Iterator[Finding]:
+    reasons = giveaways(inputs, target, units)
+    made_from = set(recipe.sources({recipe.settings.target: ""}))
+    for name in inputs:
+        sources = set(recipe.sources({name: ""}))
+        if made_from and made_from <= sources:
+            reasons[name] = "it is derived from the target"
+        elif sources and sources <= made_from:
+            reasons[name] = "the target is derived from it"
+    for name, reason in reasons.items():
+        message = f'"{name}" gives the target away: {reason}. That flatters every score; remove it from data.inputs.'
+        yield Finding("leak", message, name, len(target))
 
-    def refuse(failing: np.ndarray, rule: str) -> None:
-        audit.dropped[rule] += int((kept & failing).sum())
-        kept[failing] = False
 
-    for period in settings.exclude:
-        dates = period.first if period.first == period.last else f"{period.first} to {period.last}"
-        refuse(within(wall_clock(frame[STAMP]), period), f"excluded, {dates}: {period.reason}")
-    for rule in rules:
-        with located("data.keep"):
-            verdict = np.broadcast_to(rule.evaluate(frame), len(frame))
-            if verdict.dtype.kind != "f" or not np.isin(verdict[~np.isnan(verdict)], (0, 1)).all():
-                raise InputError(
-                    f'"{rule.text}" is not a condition. Compare it with something, as in "{rule.text} > 0".'
-                )
-        refuse(verdict == 0, f"fails keep: {rule.text}")
-        refuse(np.isnan(verdict), f"missing a value for keep: {rule.text}")
-    return kept
+def _dataset(table: Table, from_time: Collection[str], precedent: Precedent, recipe: Recipe, audit: Audit) -> Dataset:
+    settings, frame = recipe.settings, table.frame
+    target, group = settings.target, settings.group
+    if target in frame and frame[target].dtype.kind != "f":
+        raise InputError(f'data.target: "{target}" is not a number. Choose a numeric column.')
+    names = [
+        name for name in dict.fromkeys([*filter(None, [group]), *settings.inputs, *recipe.outputs]) if name in frame
+    ]
+    columns = {name: as_labels(frame[name]) if name in settings.categorical else frame[name] for name in names}
+    time = intervals = None
+    if table.timing:
+        written = next(iter(settings.time_columns), table.headers[f"{STAMP}0"])
+        time = frame[STAMP].rename(next(name for name in (written, "time", "timestamp", STAMP) if name not in names))
+        intervals = frame[[name for name in (*TIMES, MEASURED_HOURS, MEASURED_SHARE) if name in frame]]
+        columns = {time.name: time} | columns
+    rows = pd.DataFrame(columns, copy=False)
+    dataset = Dataset(
+        settings=settings.model_copy(update={"simulated": True}) if table.simulated else settings,
+        table=rows,
+        coding=coding_of(rows, settings),
+        time=time,
+        groups=as_labels(rows[group]) if group else None,
+        columns={name: table.columns[name] for name in names},
+        intervals=intervals,
+        timing=table.timing,
+        precedent=precedent,
+        account=audit.account(len(rows)),
+        findings=(),
+        source=_source_name(settings),
+    )
+    measured = [name for name in settings.inputs if name not in dataset.coding.levels and name not in from_time]
+    findings = [
+        *audit.findings,
+        *value_findings(dataset, measured, recipe.purpose != "prediction", same_series(rows, group)),
+    ]
+    if recipe.purpose != "prediction":
+        findings += _leaks(rows[measured], dataset.target, recipe, dataset.units)
+    return replace(dataset, findings=by_importance(findings, target))
+
+
+def _prepared(read: Callable[[Audit], list[Table]], recipe: Recipe) -> Dataset:
+    settings, audit = recipe.settings, Audit()
+    table = one_table(read(audit), recipe.request, settings, audit)
+    if not table.timing:
+        table = replace(table, frame=without_summaries(table.frame, next(iter(recipe.request.names)), audit))
+    from_time, as_read = recipe.from_time(table, recipe.request), table.columns
+    recipe = recipe.possible_with({*table.frame, *from_time}) if recipe.request.optional else recipe
+    table, kept = _chosen(recipe.worked_out(table, from_time, recipe.before), recipe, audit)
+    precedent = Precedent(table.columns | {name: as_read[name] for name in settings.derive if name in as_read}, zone="")
+    if table.timing:
+        audit.findings += time_findings(table.frame[STAMP], same_series(table.frame, settings.group))
+        zone = str(table.frame[STAMP].dt.tz or "")
+        precedent = replace(precedent, ends=table.timing.ends, step=table.timing.step, zone=zone)
+    if recipe.purpose == "savings" and settings.target not in recipe.after.expressions:
+        table = _with_use_settled(table, settings.target, settings)
+        _refuse_own_past(table, kept, from_time, recipe)
+    if settings.resample:
+        table = _resampled(table, kept, from_time, recipe, audit)
+    elif not kept.all():
+        table = replace(table, frame=table.frame[kept])
+    table = replace(table, frame=without_missing(table.frame, recipe.needed, audit).reset_index(drop=True))
+    _refuse_empty(len(table.frame), settings, audit)
+    if recipe.purpose == "savings":
+        table = _with_use_settled(table, settings.target, settings)
+    return _dataset(table, from_time, precedent, recipe, audit)
+
+
+def load_dataset(
+    settings: DataSettings, extra: Sequence[str] = (), purpose: Purpose = "training", precedent: Precedent | None = None
+) -> Dataset:
+    """Read and prepare a config's data.
+
+    Parameters
+    ----------
+    settings : the config's `data` section
+    extra : further columns to carry in the table
+    purpose : for prediction, rows without a target are kept. For savings, the target is settled as an amount or a
+        rate, and a resampled row says how much of it was measured
+    precedent : the description of a model's training rows, to whose units and kinds these are brought
+    """
+    recipe = Recipe.parse(settings, extra, purpose, precedent)
+    return _prepared(partial(read_tables, recipe.request, settings), recipe)
+
+
+def load_sites(settings: DataSettings, column: str, extra: Sequence[str] = ()) -> dict[str, Callable[[], Dataset]]:
+    """For each value of `column`, a function that prepares its rows alone. The files are read once."""
+    recipe = Recipe.parse(settings, extra)
+    return {
+        site: partial(_prepared, read, recipe) for site, read in read_sites(recipe.request, settings, column).items()
+    }

@@ -1,11 +1,19 @@
-"""The checked table that every workflow starts from, and the account of how it was made."""
+"""The checked table that every workflow starts from, and how its inputs become numbers."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Self
 
 import pandas as pd
 
+from hvacbench.arrays import BoolArray
+from hvacbench.common import InputError
 from hvacbench.config import DataSettings
-from hvacbench.reading import Account, Finding
+from hvacbench.dataset.joining import in_zone_of
+from hvacbench.reading import STAMP, Account, Column, Finding, Precedent, Timing, as_labels, label_key, shown, spelt_as
+
+MAX_LEVELS = 100
+MAX_DECLARED_LEVELS = 1000
 
 
 @dataclass(frozen=True)
@@ -35,26 +43,121 @@ class InputCoding:
         return pd.DataFrame({name: column.astype(float) for name, column in columns.items()}, copy=False)
 
 
+def coding_of(table: pd.DataFrame, settings: DataSettings) -> InputCoding:
+    levels = {}
+    for name in settings.inputs:
+        if table[name].dtype.kind == "M":
+            raise InputError(f'data.inputs: "{name}" is the time itself. Use calendar inputs such as hour and month.')
+        if table[name].dtype.kind != "f":
+            found = table[name].unique()
+            most = MAX_DECLARED_LEVELS if name in settings.categorical else min(MAX_LEVELS, max(12, len(table) / 2))
+            if len(found) > most:
+                raise InputError(
+                    f'data.inputs: "{name}" has {len(found):,} different values, such as {shown(found[0])}: too many '
+                    f"for a category. Remove it, or list it in data.categorical (up to {MAX_DECLARED_LEVELS:,} values)."
+                )
+            levels[name] = tuple(sorted(found, key=lambda level: (len(level) * level.isdecimal(), label_key(level))))
+    return InputCoding(settings.inputs, levels)
+
+
 @dataclass(frozen=True)
 class Dataset:
-    """The used rows, numbered from 0: in time order within each group, and otherwise in the file's order."""
+    """The used rows, numbered from 0: in time order within each group, and otherwise in the file's order.
+
+    Attributes
+    ----------
+    settings : the config's `data` section
+    table : time, group, inputs, target and any extra columns, under the config's names. No value is missing, except
+        in the target of rows to be predicted
+    coding : how the inputs become numbers
+    time, groups : those columns of `table`, or None; the groups as text
+    columns : the unit and the kind of each column
+    intervals : each row's stamp and whatever else is known of its interval, or None without time
+    timing : what those stamps mean, or None
+    precedent : how the files' own columns were described, by which later files are read
+    account : where every row went
+    findings : what the data's owner should know
+    source : the file's name or pattern, without its folder
+    """
 
     settings: DataSettings
     table: pd.DataFrame
-    """Time, group, inputs, target and any extra columns asked for, under the config's names. No value is missing."""
     coding: InputCoding
     time: pd.Series | None
     groups: pd.Series | None
-    units: dict[str, str]
+    columns: dict[str, Column]
+    intervals: pd.DataFrame | None
+    timing: Timing | None
+    precedent: Precedent
     account: Account
     findings: tuple[Finding, ...]
     source: str
-    """The file's name or pattern, without its folder."""
 
     @property
     def features(self) -> pd.DataFrame:
+        """The columns that models see."""
         return self.coding.features(self.table)
 
     @property
     def target(self) -> pd.Series:
+        """The measured target, in its own unit."""
         return self.table[self.settings.target]
+
+    @property
+    def units(self) -> dict[str, str]:
+        """The unit of each column of numbers that has one."""
+        numeric = (name for name in self.table if name in self.columns and self.table[name].dtype.kind == "f")
+        return {name: unit for name in numeric if (unit := self.columns[name].unit)}
+
+    def without(self, dropped: BoolArray, reason: str) -> Self:
+        """Leave out some rows.
+
+        Parameters
+        ----------
+        dropped : True for each row to leave out
+        reason : under which the account lists them
+
+        Returns
+        -------
+        Dataset : the other rows
+        """
+        if not dropped.any():
+            return self
+        whole = {name: getattr(self, name) for name in ("table", "time", "groups", "intervals")}
+        kept = {name: rows[~dropped].reset_index(drop=True) for name, rows in whole.items() if rows is not None}
+        before, count = self.account, int(dropped.sum())
+        return replace(
+            self, **kept, account=Account(before.read, before.dropped | {reason: count}, before.used - count)
+        )
+
+
+def _like(column: pd.Series, model: pd.Series) -> pd.Series:
+    """The column on the other's clock, or with its labels spelt the other's way."""
+    if model.dtype.kind == "M":
+        return in_zone_of(column, model, always=True)
+    return column if model.dtype.kind == "f" else spelt_as(as_labels(column), model.unique())
+
+
+def append_rows(train: Dataset, test: Dataset) -> Dataset:
+    """The rows of `train` and then those of `test`, with one coding and one account."""
+    later = test.table
+    if test.time is not None and train.time is not None:
+        later = later.assign(**{str(train.time.name): test.time})
+    for name in train.table:
+        if name not in later or (train.table[name].dtype.kind == "f") > (later[name].dtype.kind == "f"):
+            raise InputError(f'data: "{name}" is not the same kind of column in {train.source} and {test.source}.')
+    later = pd.DataFrame({name: _like(later[name], train.table[name]) for name in train.table})
+    table, group = pd.concat([train.table, later], ignore_index=True), train.settings.group
+    time = None if train.time is None else table[train.time.name]
+    dropped = Counter(train.account.dropped)
+    dropped.update(test.account.dropped)
+    return replace(
+        train,
+        table=table,
+        coding=coding_of(table, train.settings),
+        time=time,
+        groups=as_labels(table[group]) if group else None,
+        intervals=None if time is None else time.to_frame(STAMP),
+        account=Account(train.account.read + test.account.read, dict(dropped), len(table)),
+        findings=(*train.findings, *(replace(f, message=f"In the test rows: {f.message}") for f in test.findings)),
+    )

@@ -15,7 +15,8 @@ from hvacbench.analysis import FEWEST_ERRORS, METRICS, Errors, Intervals, Suppor
 from hvacbench.common import InputError, located, one_thread
 from hvacbench.config import Config, ConfigSource, ModelChoice, load_config
 from hvacbench.experiment import LocalCores, Plan, Progress, Results, most_trusted, plan_experiment, run_plan, seeded
-from hvacbench.storage import Card, SavedModel, TrainingRows, usual_step
+from hvacbench.reading import SECOND
+from hvacbench.storage import Card, SavedModel, TrainingRows
 
 KEPT_ERRORS = 10_000
 """A 90% quantile is known well enough from this many."""
@@ -64,7 +65,9 @@ def _card(config: Config, plan: Plan, results: Results, choice: ModelChoice, not
         data=dataset.settings.model_copy(update={"path": PurePath(dataset.source).name}),
         levels=dataset.coding.levels,
         units=dataset.units,
-        step_seconds=usual_step(dataset),
+        precedent=dataset.precedent,
+        groups=() if dataset.groups is None else tuple(dataset.groups.unique()),
+        step_seconds=dataset.timing.step / SECOND if dataset.timing and dataset.timing.step else None,
         protocol=results.verdict.protocol,
         tested_on={protocol: scheme.description for protocol, scheme in plan.schemes.items()},
         scores=_scores(results.all_scores, choice.label),
@@ -87,9 +90,19 @@ def fit(
     cache: str | os.PathLike[str] | None = None,
     progress: Progress | None = None,
 ) -> SavedModel:
-    """Validate `model`, or else compare the config's models and take the recommended one. Then fit it on all rows.
+    """Validate a model, or compare the config's models and take the recommended one. Then fit it on all rows.
 
-    `model` is a label in the config or a built-in name. `jobs`, `cache` and `progress` are as for `run`.
+    Parameters
+    ----------
+    config : a path, a dictionary or a `Config`
+    model : a label in the config, or a built-in name. By default, the one that `run` would recommend
+    jobs : how many processes; by default, one for each core
+    cache : a folder in which finished fits are kept and reused
+    progress : called with the fits done and their total
+
+    Returns
+    -------
+    SavedModel : not yet written; `save` does that
     """
     config = load_config(config)
     with located("--model"):
@@ -103,12 +116,12 @@ def fit(
         label, error = next(iter(results.failures.items()))
         raise InputError(f"{label} failed ({error}), and no other model could be used. Check its settings.")
     choice = next(choice for choice in choices if choice.label == results.verdict.model)
-    x, rows = plan.dataset.features, TrainingRows.of(plan.dataset, plan.dataset.coding)
-    regressor = fitted(choice, config.validation.seed, x, rows.target)
+    x = plan.dataset.features
+    regressor = fitted(choice, config.validation.seed, x, plan.dataset.target.to_numpy(float))
     with one_thread():
         support, errors = Support.of(x.to_numpy()), _out_of_fold_errors(results)
     intervals, notes = Intervals.of(errors), list(regressor.notes_)
     if intervals is None:
         notes.append(f"Intervals need {FEWEST_ERRORS} tested rows, so `lower` and `upper` will be empty. Test more.")
     card = _card(config, plan, results, choice, notes)
-    return SavedModel(card, regressor.predictor_, support, intervals, errors, rows)
+    return SavedModel(card, regressor.predictor_, support, intervals, errors, TrainingRows.of(plan.dataset, card))

@@ -1,9 +1,8 @@
 """`predict`: every row of a file with its prediction, its interval and whether the model is guessing."""
 
 import os
-import tempfile
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,14 +11,16 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.common import InputError
-from hvacbench.reading import data_files
+from hvacbench.config import FileSource
+from hvacbench.dataset import RowBlock
+from hvacbench.experiment import files_read
 from hvacbench.storage import (
-    Chunks,
     ModelSource,
     Overrides,
     is_model_file,
     load_model,
     prepared_rows,
+    require_not_read,
     rows_as_written,
     settings_for,
 )
@@ -28,6 +29,7 @@ ADDED = ["predicted", "lower", "upper", "extrapolated"]
 BATCH_CELLS = 500_000
 """Rows are scored about this many cells at a time: enough to hide the cost of a call, however wide the rows."""
 _OTHER_FORMATS = (".xlsx", ".xlsm", ".xls", ".parquet", ".yaml", ".yml")
+_LONGEST_HEADER = 2**20
 
 
 @dataclass
@@ -36,8 +38,10 @@ class Tally:
     predicted: int = 0
     total: float = 0.0
     """The sum of the predictions."""
+    not_kept: int = 0
+    """Rows without a prediction, because they fail a rule that the training rows passed."""
     missing: dict[str, int] = field(default_factory=dict)
-    """Rows without a prediction, under the first input that they lack."""
+    """Other rows without a prediction, under the first input that they lack."""
     extrapolated: int = 0
     beyond: dict[str, int] = field(default_factory=dict)
     """Extrapolated rows, under the first input that is out of range or an unknown category."""
@@ -61,14 +65,14 @@ def _beside(rows: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([rows, added.set_axis(rows.index)], axis=1)
 
 
-def _batches(chunks: Chunks, model_columns: int) -> Chunks:
-    """The same rows, with small chunks joined and large ones cut."""
+def _batches(blocks: Iterable[RowBlock], model_columns: int) -> Iterator[RowBlock]:
+    """The same rows, with small blocks joined and large ones cut."""
     waiting, cells = [], 0
-    for rows, inputs in chunks:
-        width = rows.shape[1] + model_columns
+    for block in blocks:
+        width = block.written.shape[1] + model_columns
         step = BATCH_CELLS // width + 1
-        for first in range(0, len(rows), step):
-            waiting.append((rows.iloc[first : first + step], inputs.iloc[first : first + step]))
+        for rows in (slice(first, first + step) for first in range(0, len(block.kept), step)):
+            waiting.append((block.written.iloc[rows], block.inputs.iloc[rows], block.kept[rows]))
             cells += width * len(waiting[-1][0])
             if cells >= BATCH_CELLS:
                 yield _joined(waiting)
@@ -77,66 +81,85 @@ def _batches(chunks: Chunks, model_columns: int) -> Chunks:
         yield _joined(waiting)
 
 
-def _joined(chunks: list[tuple[pd.DataFrame, pd.DataFrame]]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    return pd.concat([rows for rows, _ in chunks]), pd.concat([inputs for _, inputs in chunks])
+def _joined(parts: list[tuple[pd.DataFrame, pd.DataFrame, np.ndarray]]) -> RowBlock:
+    written, inputs, kept = zip(*parts, strict=True)
+    return RowBlock(pd.concat(written, ignore_index=True), pd.concat(inputs, ignore_index=True), np.concatenate(kept))
+
+
+def _is_earlier_prediction(path: Path) -> bool:
+    """Or empty. One to which the user has added a column is theirs now."""
+    with path.open("rb") as file:
+        header = file.readline(_LONGEST_HEADER)
+    return not header or header.rstrip().endswith(f",{','.join(ADDED)}".encode())
 
 
 class Prediction:
     """One pass over a file. `tally` is complete once `chunks` has been read to its end.
 
-    With `prepare`, the rows are first joined, filtered and resampled as the training rows were, all in memory.
+    Its parameters are those of `predict`.
     """
 
-    def __init__(
-        self, model: ModelSource, file: str | os.PathLike[str], reading: Overrides = None, prepare: bool = False
-    ) -> None:
-        self.model, self.file, self.prepare, self.tally = load_model(model), Path(file), prepare, Tally()
-        if not (prepare or os.path.isfile(file)):  # noqa: PTH113  Unlike Path's, this never raises.
+    def __init__(self, model: ModelSource, file: FileSource, reading: Overrides = None, prepare: bool = False) -> None:
+        self.model, self.prepare, self.tally = load_model(model), prepare, Tally()
+        if not (prepare or isinstance(file, pd.DataFrame) or os.path.isfile(file)):  # noqa: PTH113  It never raises.
             raise InputError(f"{file}: no such file. Correct the path, or add --prepare for a folder or a glob.")
         self.settings = settings_for(self.model.card, file, reading)
 
-    def require_output_place(self, out: Path) -> None:
-        """Refuse a path at which the predictions would destroy their own sources, or be misread."""
+    def require_output_place(self, out: Path, force: bool = False) -> None:
+        """Refuse a path at which the predictions would destroy something, or be misread."""
+        require_not_read(out, files_read(self.settings), "--out")
         with suppress(OSError):
             if out.exists() and not out.is_file():
-                raise InputError(f"{out}: this is a folder or a device. Give --out a file name, such as predicted.csv.")
-            if any(out.samefile(source) for source in data_files(self.settings).values()):
-                raise InputError(f"{out}: this is the input, which is left as it is. Choose another --out.")
+                raise InputError(
+                    f"{out}: this is a folder or a device. Give --out a file name, such as predicted.csv.", "--out"
+                )
         if is_model_file(out):
-            raise InputError(f"{out}: this is a saved model, which is left as it is. Choose another --out.")
+            raise InputError(f"{out}: this is a saved model, which is left as it is. Choose another --out.", "--out")
         if out.suffix.lower() in _OTHER_FORMATS:
-            raise InputError(f"{out}: predictions are written as CSV. End --out with .csv; Excel opens that too.")
+            raise InputError(
+                f"{out}: predictions are written as CSV. End --out with .csv; Excel opens that too.", "--out"
+            )
+        with suppress(OSError):
+            if not (force or _is_earlier_prediction(out)):
+                raise InputError(
+                    f"{out}: this is no earlier prediction, so it is kept. Choose another --out, or add --force.",
+                    "--out",
+                )
 
-    def _rows(self) -> Chunks:
+    def _blocks(self) -> Iterable[RowBlock]:
         card = self.model.card
         if not self.prepare:
-            chunks, findings = rows_as_written(card, self.settings, self.file)
+            blocks, findings = rows_as_written(card, self.settings)
             self.tally.notes += [finding.message for finding in findings]
-            return chunks
-        dataset = prepared_rows(card, self.settings)
-        dropped = "; ".join(f"{rule} ({rows:,})" for rule, rows in dataset.account.dropped.items())
+            return blocks
+        dataset = prepared_rows(card, self.settings, "prediction")
+        dropped = "; ".join(f"{rule} ({rows:,})" for rule, rows in dataset.account.dropped.items() if rows > 0)
         self.tally.notes += [f"Preparing {dataset.account.read:,} rows removed some: {dropped}."] * bool(dropped)
-        self.tally.notes += [finding.message for finding in dataset.findings if finding.name != "leak"]
-        return iter([(dataset.table, dataset.table[list(card.data.inputs)])])
+        self.tally.notes += [finding.message for finding in dataset.findings]
+        return [RowBlock(dataset.table, dataset.table[list(card.data.inputs)], np.ones(len(dataset.table), bool))]
 
-    def _scored(self, inputs: pd.DataFrame) -> pd.DataFrame:
-        gaps, tally = inputs.isna().to_numpy(), self.tally
+    def _scored(self, block: RowBlock) -> pd.DataFrame:
+        inputs, gaps, tally = block.inputs, block.inputs.isna().to_numpy(), self.tally
         whole = ~gaps.any(axis=1)
-        found = self.model.estimate(inputs[whole])
+        found = self.model.estimate(inputs[whole & block.kept])
         beyond = found["beyond"].to_numpy()
         tally.rows += len(inputs)
         tally.predicted += len(found)
         tally.total += float(found["predicted"].sum())
-        tally.missing = _count(tally.missing, inputs.columns, gaps[~whole].argmax(axis=1))
+        tally.not_kept += int((~block.kept).sum())
+        tally.missing = _count(tally.missing, inputs.columns, gaps[~whole & block.kept].argmax(axis=1))
         tally.extrapolated += int(found["extrapolated"].sum())
         tally.beyond = _count(tally.beyond, inputs.columns, beyond[beyond >= 0])
         tally.combinations = tally.extrapolated - sum(tally.beyond.values())
         return found[ADDED].astype({"extrapolated": "boolean"}).reindex(inputs.index)
 
     def chunks(self) -> Iterator[pd.DataFrame]:
-        """The rows as written, in order, with the four added columns. Those are empty where an input is missing."""
-        for rows, inputs in _batches(self._rows(), len(self.model.coding.sources)):
-            yield _beside(rows, self._scored(inputs))
+        """The rows as written, in order, with the four added columns. Those are empty where there is no prediction."""
+        done = 0
+        for block in _batches(self._blocks(), len(self.model.coding.sources)):
+            yield _beside(block.written, self._scored(block)).set_axis(
+                pd.RangeIndex(done, done := done + len(block.kept))
+            )
 
 
 def _as_numbers(column: pd.Series) -> pd.Series:
@@ -147,28 +170,26 @@ def _as_numbers(column: pd.Series) -> pd.Series:
     return column
 
 
-def predict(
-    model: ModelSource, rows: str | os.PathLike[str] | pd.DataFrame, reading: Overrides = None, *, prepare: bool = False
-) -> pd.DataFrame:
-    """The rows of a file or a frame, with `predicted`, `lower`, `upper` and `extrapolated` added.
+def predict(model: ModelSource, rows: FileSource, reading: Overrides = None, *, prepare: bool = False) -> pd.DataFrame:
+    """Predict each row of a file or a frame. No target is needed.
 
-    `attrs["tally"]` holds the counts and the warnings. `reading` overrides the settings with which the training file
-    was read, such as `sheet` or `date_order`. For `prepare`, see `Prediction`.
+    Parameters
+    ----------
+    model : a saved model, or its file
+    rows : a file or a DataFrame with the inputs, in their training units or any that convert to those
+    reading : settings in place of those with which the training file was read, such as `sheet` or `date_order`
+    prepare : first join, filter and resample the rows as the training rows were, all in memory. `rows` may then be a
+        folder or a glob
+
+    Returns
+    -------
+    DataFrame : the rows, with `predicted`, `lower` and `upper` (a 90% interval) in the target's unit, and
+        `extrapolated`. They are empty where an input is missing or a `keep` rule fails. `attrs["tally"]` holds the
+        counts and the warnings
     """
-    if not isinstance(rows, pd.DataFrame):
-        prediction = Prediction(model, rows, reading, prepare)
-        table = pd.concat(prediction.chunks(), ignore_index=True).apply(_as_numbers)
-        table.attrs["tally"] = vars(prediction.tally)
-        return table
-    if rows.columns.has_duplicates:
-        raise InputError(f'the frame has two columns named "{rows.columns[rows.columns.duplicated()][0]}". Keep one.')
-    # By way of a file, so that a frame's names, dates and derived columns are treated exactly as a file's are.
-    with tempfile.TemporaryDirectory() as folder:
-        is_timed = isinstance(rows.index, pd.DatetimeIndex) and rows.index.name not in rows.columns
-        plain = (rows.reset_index() if is_timed else rows).rename(columns=str)
-        plain = plain.astype({name: "str" for name, kind in plain.dtypes.items() if kind.kind == "O"})
-        plain.to_parquet(file := Path(folder, "frame"), index=False)
-        table = predict(model, file, reading, prepare=prepare)
-    scored = table if prepare else _beside(rows, table[ADDED])
-    scored.attrs = table.attrs
-    return scored
+    prediction = Prediction(model, rows, reading, prepare)
+    table = pd.concat(prediction.chunks(), ignore_index=True)
+    is_row_for_row = isinstance(rows, pd.DataFrame) and not prepare and len(rows) == len(table)
+    table = _beside(rows, table[ADDED]) if is_row_for_row else table.apply(_as_numbers)
+    table.attrs["tally"] = vars(prediction.tally)
+    return table

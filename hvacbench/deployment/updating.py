@@ -1,18 +1,30 @@
 """`update`: score new rows, learn from them, and keep the result only if it does better on later rows."""
 
-import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from hvacbench.analysis import Errors, Intervals, Support, rmse
+from hvacbench.arrays import IntArray
 from hvacbench.common import one_thread
+from hvacbench.config import FileSource
 from hvacbench.dataset import Dataset, InputCoding
 from hvacbench.deployment.drift import Drift, measure_drift
 from hvacbench.deployment.fitting import KEPT_ERRORS, fitted
-from hvacbench.storage import ModelSource, Overrides, Revision, SavedModel, TrainingRows, load_model, measured_rows
+from hvacbench.storage import (
+    Card,
+    ModelSource,
+    Overrides,
+    Revision,
+    SavedModel,
+    TrainingRows,
+    load_model,
+    measured_rows,
+)
 
 FEWEST_ROWS = 6
 
@@ -28,24 +40,39 @@ class Trial:
 
 @dataclass(frozen=True)
 class Update:
+    """What `update` found, and what it did.
+
+    Attributes
+    ----------
+    model : the new model if `kept`, and else the old one, unchanged
+    kept : whether the model has changed, by new rows or by corrected ones
+    drift : how the model did on the new rows, in the target's unit; None if no row is new
+    trial : the RMSE of both models on the last new rows; None if too few are new, or if they are implausible
+    known_rows : rows that it had already learned. They are skipped, so a growing log can be given again
+    corrected_rows : rows at a time and of a group that it had learned with other values
+    rejected : why those corrections look faulty, and were not made; empty if they were
+    dataset : the file's prepared rows, with their account
+    """
+
     model: SavedModel
-    """The new model if `kept`, and else the old one, unchanged."""
     kept: bool
     drift: Drift | None
-    """None if no row is new."""
     trial: Trial | None
-    """None if too few rows are new, or if they are implausible."""
     known_rows: int
-    """Rows of the file that the model had already learned. They are skipped, so a growing log can be given again."""
+    corrected_rows: int
+    rejected: str
     dataset: Dataset
 
 
-def _with_new_levels(coding: InputCoding, dataset: Dataset) -> InputCoding:
-    """New levels go last, so that the stored rows keep their meaning."""
-    found = {name: sorted(dataset.table[name].unique()) for name in coding.levels}
-    return replace(
-        coding, levels={name: (*dict.fromkeys([*old, *found[name]]),) for name, old in coding.levels.items()}
-    )
+def _with_new_levels(card: Card, dataset: Dataset) -> Card:
+    """New levels and groups go last, so that the stored rows keep their meaning."""
+
+    def extended(old: Sequence[str], column: pd.Series | None) -> tuple[str, ...]:
+        return tuple(dict.fromkeys([*old, *(() if column is None else sorted(column.unique()))]))
+
+    levels = {name: extended(old, dataset.table[name]) for name, old in card.levels.items()}
+    data = card.data.model_copy(update={"simulated": card.data.simulated or dataset.settings.simulated})
+    return card.model_copy(update={"data": data, "levels": levels, "groups": extended(card.groups, dataset.groups)})
 
 
 def _learned(model: SavedModel, previous: Any, known: TrainingRows, new: TrainingRows, coding: InputCoding) -> Any:
@@ -81,16 +108,19 @@ def _current(model: SavedModel, predictor: Any, new: TrainingRows, coding: Input
     return SavedModel(model.card, predictor, Support.of(x), intervals, errors, rows)
 
 
-def update_from(model: SavedModel, dataset: Dataset) -> Update:
-    """As `update`, from rows that are already read."""
-    coding = _with_new_levels(model.coding, dataset)
-    given = TrainingRows.of(dataset, coding)
-    new = given[~given.among(model.rows)]
-    new = new[np.argsort(new.seconds, kind="stable")]
-    outcome = Update(model, False, None, None, len(given) - len(new), dataset)
-    if not len(new):
-        return outcome
-    table = new.table(coding)
+def _corrected(model: SavedModel, card: Card, places: IntArray, rows: TrainingRows) -> SavedModel:
+    """The model fitted afresh, with `rows` in these places among its own."""
+    order = np.arange(len(model.rows))
+    order[places] = len(order) + np.arange(len(places))
+    stored = (model.rows + rows)[order]
+    x = stored.features(card.coding)
+    predictor = fitted(card.model, card.seed, x, stored.target).predictor_
+    with one_thread():
+        return replace(model, card=card, predictor=predictor, support=Support.of(x.to_numpy()), rows=stored)
+
+
+def _with_new_rows(outcome: Update, card: Card, new: TrainingRows) -> Update:
+    model, coding, table = outcome.model, card.coding, new.table(card.coding)
     estimates = model.estimate(table)
     drift = measure_drift(model, new, table, estimates)
     outcome = replace(outcome, drift=drift)
@@ -101,7 +131,7 @@ def update_from(model: SavedModel, dataset: Dataset) -> Update:
     earlier, later = new[:start], new[start:]
     previous = model.predictor if coding == model.coding else None
     candidate, x = _learned(model, previous, model.rows, earlier, coding), later.features(coding).to_numpy()
-    before, after = estimates["predicted"].to_numpy()[start:], candidate.predict(x)
+    before, after = estimates["predicted"].to_numpy()[start:], (model.rows + earlier).floored(candidate.predict(x))
     trial = Trial(len(later), rmse(later.target, before), rmse(later.target, after))
     if not trial.rmse_after < trial.rmse_before:
         return replace(outcome, trial=trial)
@@ -109,17 +139,41 @@ def update_from(model: SavedModel, dataset: Dataset) -> Update:
     predictor = _learned(model, candidate, model.rows + earlier, later, coding)
     with one_thread():
         current = _current(model, predictor, new, coding, Errors(later.target, after))
-    card, source = model.card, PurePath(dataset.source).name
+    source = PurePath(outcome.dataset.source).name
     revision = Revision(source=source, rows=len(new), rmse_before=trial.rmse_before, rmse_after=trial.rmse_after)
-    data = card.data.model_copy(update={"simulated": card.data.simulated or dataset.settings.simulated})
-    card = card.model_copy(update={"data": data, "levels": coding.levels, "revisions": (*card.revisions, revision)})
+    card = card.model_copy(update={"revisions": (*card.revisions, revision)})
     return replace(outcome, model=replace(current, card=card), kept=True, trial=trial)
 
 
-def update(model: ModelSource, file: str | os.PathLike[str], reading: Overrides = None) -> Update:
-    """Report how the model does on a file of measured rows, and try to learn from them. Nothing is written.
+def update_from(model: SavedModel, dataset: Dataset) -> Update:
+    """As `update`, from rows that are already read."""
+    card = _with_new_levels(model.card, dataset)
+    given = TrainingRows.of(dataset, card)
+    places = model.places_of(given, dataset)
+    is_known = (places >= 0) & (given.fingerprints() == model.rows.fingerprints()[places])
+    is_corrected = (places >= 0) & ~is_known
+    outcome = Update(model, False, None, None, int(is_known.sum()), int(is_corrected.sum()), "", dataset)
+    if is_corrected.any():
+        table = given[is_corrected].table(card.coding)
+        if fault := measure_drift(model, given[is_corrected], table, model.estimate(table)).implausible:
+            return replace(outcome, rejected=fault)
+        outcome = replace(outcome, model=_corrected(model, card, places[is_corrected], given[is_corrected]), kept=True)
+    new = given[places < 0]
+    return _with_new_rows(outcome, card, new[np.argsort(new.seconds, kind="stable")]) if len(new) else outcome
 
-    `reading` overrides the settings with which the training file was read, such as `sheet` or `date_order`.
+
+def update(model: ModelSource, file: FileSource, reading: Overrides = None) -> Update:
+    """Report how a model does on later measurements, and try to learn from them. Nothing is written.
+
+    Parameters
+    ----------
+    model : a saved model, or its file
+    file : a file, folder, glob or DataFrame with the inputs and the measured target
+    reading : settings in place of those with which the training file was read, such as `sheet` or `date_order`
+
+    Returns
+    -------
+    Update : its `model` is the one to save
     """
     model = load_model(model)
     return update_from(model, measured_rows(model.card, file, reading))

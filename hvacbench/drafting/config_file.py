@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import wrap
 from typing import Any
 
 import pandas as pd
@@ -14,7 +15,7 @@ import yaml
 from pydantic import ValidationError
 
 from hvacbench.common import InputError, printable, replacing
-from hvacbench.config import DataSettings, FileSettings, ValidationSettings, explain
+from hvacbench.config import DataSettings, FileSettings, FileSource, Source, ValidationSettings, explain
 from hvacbench.dataset import Dataset, load_dataset
 from hvacbench.drafting.columns import DataDraft, draft_data
 from hvacbench.experiment import Checked, TooFewRows, plan_splits
@@ -33,11 +34,28 @@ _FURTHER_SETTINGS = """\
 
 @dataclass(frozen=True)
 class Draft:
+    """A drafted config.
+
+    Attributes
+    ----------
+    path, text : where it was written, and what
+    left_out : each column that is no input, with the reason
+    checked : what `check` makes of it
+    """
+
     path: Path
     text: str
     left_out: dict[str, str]
-    """Each column that is no input, with the reason."""
     checked: Checked
+
+    @property
+    def reasons(self) -> dict[str, list[str]]:
+        """Each reason once, with the columns that it left out."""
+        return _by_reason(self.left_out)
+
+
+def _by_reason(left_out: Mapping[str, str]) -> dict[str, list[str]]:
+    return {why: [name for name in left_out if left_out[name] == why] for why in dict.fromkeys(left_out.values())}
 
 
 def _yaml(value: Any) -> str:
@@ -68,9 +86,8 @@ def _lines(name: str, draft: DataDraft, dataset: Dataset, validation: Mapping[st
         levels = dataset.coding.levels.get(column)
         remark = f"{len(levels)} categories" if levels else dataset.units.get(column, "")
         yield f"    - {_yaml(column)}{_comment(remark)}"
-    if draft.left_out:
-        yield _comment("Left out:")
-        yield from (_comment(f"{column}: {why}.") for column, why in draft.left_out.items())
+    for why, columns in _by_reason(draft.left_out).items():
+        yield from map(_comment, wrap(f"Left out, because {why}: {', '.join(columns)}.", 116, break_long_words=False))
     yield _FURTHER_SETTINGS.rstrip()
     if validation:
         yield f"validation: {_yaml(validation)}{_comment('There are too few rows for the usual splits.')}"
@@ -88,8 +105,10 @@ def _splits(name: str, dataset: Dataset) -> tuple[dict[str, Any], Checked]:
     return {}, Checked(name, dataset, pd.DataFrame(), (f"This cannot be run yet. {refusal}",))
 
 
-def _from_folder(path: str, folder: Path) -> str:
+def _from_folder(path: Source, folder: Path) -> str:
     """Relative where the two can move together, with forward slashes on any system."""
+    if not isinstance(path, str):
+        return str(path)
     try:
         return Path(
             os.path.relpath(path, folder) if len(Path(os.path.commonpath([path, folder])).parts) > 1 else path
@@ -99,23 +118,35 @@ def _from_folder(path: str, folder: Path) -> str:
 
 
 def init(
-    file: str | os.PathLike[str] | Sequence[str], target: str, out: str | os.PathLike[str] | None = None, **reading: Any
+    file: FileSource | Sequence[FileSource], target: str, out: str | os.PathLike[str] | None = None, **reading: Any
 ) -> Draft:
-    """Draft a config that runs as it is, and write it to `out`, which must not exist.
+    """Draft a config that runs as it is, and write it.
 
-    `reading` takes the settings of the `data` section that say how to read a file, such as `sheet` and `date_order`.
+    Parameters
+    ----------
+    file : a file, folder, glob or DataFrame, or a list of them. Give a frame again to use the config, as in
+        `load_config(draft.path, data=frame)`
+    target : the column, or the point of a long table, to predict
+    out : where to write, which must not exist; by default the file's name with `.yaml`
+    reading : settings of the `data` section that say how to read a file, such as `sheet` and `date_order`
+
+    Returns
+    -------
+    Draft : the config, and why each other column is no input
     """
     try:
         settings = FileSettings.model_validate({"path": file, **reading}).anchored(Path.cwd())
     except ValidationError as error:
         raise explain(error) from None
     files = list(data_files(settings).values())
-    name = (files[0].stem if len(files) == 1 else Path(os.path.commonpath(files)).name)[:100] or "experiment"
+    name = (files[0].stem if len(files) == 1 else Path(os.path.commonpath(files or [Path()])).name)[
+        :100
+    ] or "experiment"
     path = Path(out or f"{name}.yaml")
     if os.path.lexists(path):
         raise InputError(f"{path}: already exists, and init never overwrites. Delete it, or choose another --out.")
     draft = draft_data(settings, target)
-    dataset = load_dataset(DataSettings.model_validate(draft.settings))
+    dataset = load_dataset(DataSettings.model_validate(draft.settings | {"path": settings.path}))
     validation, checked = _splits(name, dataset)
     paths = [_from_folder(own, path.resolve().parent) for own in settings.paths]
     draft.settings["path"] = paths if len(paths) > 1 else paths[0]

@@ -1,13 +1,12 @@
 """`check`: what a config makes of its data."""
 
-import os
 from dataclasses import dataclass
 
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from hvacbench.common import located
-from hvacbench.config import ConfigSource, load_config
+from hvacbench.config import ConfigSource, FileSource, load_config
 from hvacbench.dataset import Dataset, load_dataset
 from hvacbench.experiment.plan import TooFewRows, plan_experiment
 
@@ -30,7 +29,7 @@ class Checked:
     notes: tuple[str, ...]
 
 
-def check(config: ConfigSource, data: str | os.PathLike[str] | None = None) -> Checked:
+def check(config: ConfigSource, data: FileSource | None = None) -> Checked:
     """Prepare and split the data as a run would, and train nothing.
 
     Parameters

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.common import InputError, located
-from hvacbench.config import Config, ConfigSource, load_config
+from hvacbench.config import Config, ConfigSource, FileSource, load_config, sources_of
 from hvacbench.experiment.fitting import EXPLAINED_ROWS, Sample, input_importance
 from hvacbench.experiment.plan import plan_experiment
 from hvacbench.experiment.running import Progress, run_plan
@@ -73,18 +73,19 @@ def _of_fresh_fits(config: Config, model: str, seeds: int, jobs: int | None, pro
     )
 
 
-def _unseen_rows(model: SavedModel, file: str | os.PathLike[str]) -> TrainingRows:
-    rows = TrainingRows.of(measured_rows(model.card, file, None), model.coding)
-    rows = rows[~rows.among(model.rows)]
+def _unseen_rows(model: SavedModel, file: FileSource) -> TrainingRows:
+    dataset = measured_rows(model.card, file, None)
+    rows = TrainingRows.of(dataset, model.card)
+    rows = rows[model.places_of(rows, dataset) < 0]
     if len(rows) < FEWEST_ROWS:
         raise InputError(
-            f"{file}: only {len(rows)} of its rows are new to this model, and {FEWEST_ROWS} are needed. "
+            f"{dataset.source}: only {len(rows)} of its rows are new to this model, and {FEWEST_ROWS} are needed. "
             "Give later rows, or leave out --data to use the training rows."
         )
     return rows
 
 
-def _of_saved_model(model: SavedModel, data: str | os.PathLike[str] | None) -> Sensitivity:
+def _of_saved_model(model: SavedModel, data: FileSource | None) -> Sensitivity:
     card, rows = model.card, model.rows if data is None else _unseen_rows(model, data)
     sample = Sample.of(model.coding, rows.features(model.coding), rows.target)
     found = input_importance(model.predictor.predict, model.predictor, sample, np.arange(len(rows)), card.seed)
@@ -95,7 +96,7 @@ def _of_saved_model(model: SavedModel, data: str | os.PathLike[str] | None) -> S
             "To see what helps on new rows, give a file of them with --data."
         )
     else:
-        method = f"{used} rows of {Path(data).name} that it has not learned from."
+        method = f"{used} rows of {Path(str(sources_of(data))).name} that it has not learned from."
     return Sensitivity(
         name=card.name,
         model=card.model.label,
@@ -113,7 +114,7 @@ def sensitivity(
     model: str | None = None,
     seeds: int | None = None,
     *,
-    data: str | os.PathLike[str] | None = None,
+    data: FileSource | None = None,
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Sensitivity:

@@ -92,9 +92,10 @@ class _Planner:
         return given[0] if given else ValidationSettings().folds  # type: ignore[return-value]
 
     def natural_blocks(self) -> str | None:
-        """What rows are tied together by, if anything."""
-        groups, time = self.dataset.groups, self.dataset.time
-        if groups is not None and groups[: self.rows].nunique() > 1:
+        """What rows are tied together by, if anything. A model that is told the group is not for unseen groups."""
+        groups, time, settings = self.dataset.groups, self.dataset.time, self.dataset.settings
+        is_told = settings.group in settings.inputs and time is not None and self.moments.any()
+        if groups is not None and groups[: self.rows].nunique() > 1 and not is_told:
             return "group"
         if time is not None and self.moments.any():
             return "time"
@@ -234,8 +235,11 @@ def plan_experiment(config: Config) -> Plan:
         dataset = load_dataset(config.data, settings.fold_columns)
         if not isinstance(holdout, FixedHoldout) or holdout.last:
             return plan_splits(dataset, settings)
+        categories = {"categorical": tuple(dataset.coding.levels)}
         with located("validation.holdout"):
-            test_rows = load_dataset(_test_data(config, holdout))
+            test_rows = load_dataset(
+                _test_data(config, holdout).model_copy(update=categories), precedent=dataset.precedent
+            )
             if test_rows.table.equals(dataset.table):
                 raise InputError("these are the training rows again. Name another file or sheet.")
         return plan_splits(append_rows(dataset, test_rows), settings, len(dataset.table))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from hvacbench.common import InputError, located
-from hvacbench.config import Config, ConfigSource, FixedHoldout, load_config
+from hvacbench.config import Config, ConfigSource, FileSource, FixedHoldout, load_config
 from hvacbench.dataset import Dataset, load_sites
 from hvacbench.experiment.league import League, Standing
 from hvacbench.experiment.plan import Plan, files_read, plan_experiment, plan_splits
@@ -51,7 +51,7 @@ def _split(config: Config, column: str, prefix: str) -> list[_Site]:
     return [_Site(prefix + name, partial(_part, config, name, load), column) for name, load in loaders.items()]
 
 
-def _sites(sources: Sequence[ConfigSource], split_by: str | None, data: str | None) -> Iterator[_Site]:
+def _sites(sources: Sequence[ConfigSource], split_by: str | None, data: FileSource | None) -> Iterator[_Site]:
     for number, source in enumerate(sources, 1):
         try:
             config = load_config(source, data)
@@ -65,7 +65,7 @@ def _sites(sources: Sequence[ConfigSource], split_by: str | None, data: str | No
             yield _Site(Path(source).stem if isinstance(source, str | Path) else str(number), partial(_refuse, error))
 
 
-def portfolio_files(configs: Sequence[ConfigSource], data: str | None) -> list[Path]:
+def portfolio_files(configs: Sequence[ConfigSource], data: FileSource | None) -> list[Path]:
     """Every file that the configs read. One that cannot be loaded reads none."""
     files = []
     for source in configs:
@@ -107,7 +107,7 @@ def run_portfolio(
     configs: Sequence[ConfigSource],
     split_by: str | None = None,
     *,
-    data: str | None = None,
+    data: FileSource | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
     folder: str | Path | None = None,

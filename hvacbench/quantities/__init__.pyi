@@ -1,5 +1,10 @@
-from .units import AMOUNT_UNITS as AMOUNT_UNITS
-from .units import CURRENCIES as CURRENCIES
+from .kinds import Kind as Kind
+from .kinds import kind_of as kind_of
+from .units import adds_up as adds_up
+from .units import convert as convert
+from .units import convertible as convertible
 from .units import known_unit as known_unit
+from .units import measured_by as measured_by
 from .units import split_unit as split_unit
+from .units import times_hours as times_hours
 from .units import unit_in_name as unit_in_name

@@ -6,10 +6,6 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-STAMP = "<time>"
-"""The column that carries each row's moment. Like UNIT, it is named so that no config's column can clash."""
-UNIT = "<unit>"
-
 
 @dataclass(frozen=True)
 class Finding:

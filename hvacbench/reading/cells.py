@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ import pyarrow.compute as pc
 
 from hvacbench.quantities import known_unit
 from hvacbench.reading.dates import looks_like_time
-from hvacbench.reading.names import label_key, tidy
+from hvacbench.reading.names import label_key, name_words, tidy
 
 EMPTY, NO_DATA, NUMBER, TIME, TEXT = range(5)
 
@@ -26,7 +27,13 @@ _NO_NUMBER = re.compile(
     r"|err(or)?|fault|fail(ed|ure)?|invalid|off ?line|unreliable|stale|(i/o )?time ?out|comms? ?(fail|los|error)\w*"
     r"|-?1\.#(ind|inf|[qs]nan)0*|无|无数据|缺失|空|离线|故障"
 )
-_BAD_STATUS = re.compile(r"\{[^}]*(down|fault|stale|null|disabled)")
+_BAD = "bad down fault faulty fail failed failure stale null disabled unreliable invalid offline error missing timeout"
+_SUSPECT = "suspect uncertain questionable doubtful ungültig fehler fehlerhaft gestört 无效 故障 离线"
+_ESTIMATED = "estimated estimate substituted interpolated overridden provisional geschätzt ersatzwert geschat"
+_GOOD = "ok good reliable valid validated actual normal gültig gevalideerd 正常"
+_FLAGS = {"bad": f"{_BAD} {_SUSPECT}".split(), "estimated": _ESTIMATED.split(), "good": _GOOD.split()}
+_FLAGGED = re.compile(rf"(?i)(?P<value>[-+]?[.,]?\d.*?) *[(\[ ](?P<flag>{'|'.join(chain(*_FLAGS.values()))})[)\]]?")
+UNSAVED_FORMULA = "=(a formula with no saved value)"
 _ON = "on true yes running run open active enabled occupied ein aan 开 开启 运行 是"
 _OFF = "off false no stopped stop closed inactive disabled unoccupied aus uit 关 关闭 停止 停机 否"
 _STATES = dict.fromkeys(_ON.split(), 1.0) | dict.fromkeys(_OFF.split(), 0.0)
@@ -49,12 +56,27 @@ def state_value(text: str) -> float | None:
     return _STATES.get(label_key(text))
 
 
+def flag_meaning(text: str) -> str:
+    """What a status says of its reading: good, estimated or bad. Empty if it is no such word."""
+    words = name_words(text)
+    meaning = next((meaning for meaning, own in _FLAGS.items() if words.intersection(own)), "")
+    if words & {"no", "not"}:  # No Fault, Not Valid, No Data
+        return "good" if meaning == "bad" else "bad" if meaning or words & {"data", "connected", "response"} else ""
+    return meaning or ("bad" if {"comm", "loss"} <= words or {"out", "service"} <= words else "")
+
+
 def _bare(cell: str) -> str:
-    """Without Excel's ="..." wrapper, a Niagara {ok} flag, or typographic digits and signs."""
+    """Without Excel's ="..." wrapper, a flag such as {ok} or (estimated), or typographic digits and signs.
+
+    A reading that is flagged as bad is no reading.
+    """
     if not cell.isascii() or not cell.isprintable():
         cell = unicodedata.normalize("NFKC", tidy(cell)).translate({0x2212: "-", 0x2013: "-", 0x2019: "'"})
     if "{" in cell:
-        cell = "" if _BAD_STATUS.search(cell) else cell.partition("{")[0] or cell
+        value, _, flag = cell.partition("{")
+        cell = "" if flag_meaning(flag) == "bad" else value or cell
+    elif cell[-3:-1].isalpha() and (match := _FLAGGED.fullmatch(cell[:80])):
+        cell = "" if flag_meaning(match["flag"]) == "bad" else match["value"]
     return cell.strip().removeprefix('="').strip("\"'")
 
 
@@ -70,7 +92,7 @@ def _possible_marks(digits: str) -> list[str]:
 def cell_kind(cell: str) -> int:
     if not cell.strip():
         return EMPTY
-    if cell.replace(".", "", 1).isdecimal():
+    if cell.replace(".", "", 1).isdecimal() or cell == UNSAVED_FORMULA:
         return NUMBER
     bare = _bare(cell)
     match = _number_match(bare)
@@ -98,8 +120,8 @@ class Numbers:
     stray: np.ndarray
     blanks: Counter[str] = field(default_factory=Counter)
     """How often each word for "no data" occurs."""
-    units: dict[str, int] = field(default_factory=dict)
-    """Each unit written in the cells, with the first row that has it."""
+    units: dict[str, np.ndarray] = field(default_factory=dict)
+    """Each unit written in the cells, with the rows that have it."""
     in_doubt: int | None = None
     """A row such as `5,445`, when nothing tells whether that is five or five thousand."""
 
@@ -112,10 +134,17 @@ def _column_mark(cells: list[str], usual: str | None, separator: str) -> tuple[s
     has_whole_numbers = any(text.isdigit() and int(text) for text in digits.values())
     if comma := next((cell for cell, text in digits.items() if "," in text), None):
         if separator == ";":
-            return ",", None
+            return ",", comma if has_whole_numbers else None
         return ".", None if has_whole_numbers and separator in (",", "") else comma
     point = next((cell for cell, text in digits.items() if "." in text), None)
     return ".", point if separator == ";" and has_whole_numbers else None
+
+
+def has_packed_codes(cells: Iterable[str]) -> bool:
+    """Whether numbers are padded with zeros and followed by a one-digit code, as weather records write `-0015,5`."""
+    present = [cell for cell in cells if cell]
+    is_alike = all(re.fullmatch(r"[+-]?\d{4,},\w", cell) for cell in present)
+    return is_alike and any(cell.lstrip("+-")[0] == "0" for cell in present)
 
 
 def _read_number(bare: str, mark: str) -> tuple[float, str | None] | None:
@@ -210,7 +239,7 @@ def _read_others(numbers: Numbers, rows: np.ndarray, cells: pa.ChunkedArray, mar
     known = sum(counts[found].sum() for unit, found in with_unit.items() if known_unit(unit))
     for unit, found in with_unit.items():
         if 2 * (known if known_unit(unit) else counts[found].sum() * (len(with_unit) == 1)) > len(present):
-            numbers.units[unit] = int(rows[np.argmax(codes == found[0])])
+            numbers.units[unit] = rows[np.isin(codes, found)]
         else:
             stray[found] = True
     numbers.stray[rows] = stray[codes]

@@ -1,165 +1,207 @@
-"""From the cells of stacked files to typed columns, with the file and line of any cell that is wrong."""
+"""The one description of a column: its values, its unit and its kind. Nothing above this part looks at a name again."""
 
+import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pyarrow.compute as pc
 
+from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.common import InputError, counted
 from hvacbench.config import FileSettings
-from hvacbench.quantities import unit_in_name
+from hvacbench.quantities import Kind, adds_up, convert, convertible, kind_of, known_unit, unit_in_name
 from hvacbench.reading.audit import Audit
-from hvacbench.reading.cells import Numbers, plain_floats, read_labels, read_numbers
-from hvacbench.reading.dates import UnreadableStamp
-from hvacbench.reading.grids import Block
-from hvacbench.reading.names import label_key, shown
-from hvacbench.reading.sentinels import LARGEST, too_large, without_codes
-from hvacbench.reading.sheets import Sheet
-from hvacbench.reading.stamps import Stamps, read_stamps
+from hvacbench.reading.cells import Numbers, has_packed_codes, read_labels, read_numbers
+from hvacbench.reading.intervals import STAMP
+from hvacbench.reading.names import calendar_name, label_key, name_words
+from hvacbench.reading.quality import LARGEST, too_large, without_codes, without_flagged
+from hvacbench.reading.stacks import Cells, cell_at, refuse_formulas, stacked
+from hvacbench.reading.zones import instants
 
-Role = Literal["number", "label", "category", "either"]
+ReadAs = Literal["number", "label", "category", "either"]
 """A category is read as numbers only if every cell is one; `either` is whatever most of its cells are."""
+RowUnits = dict[str, IntArray | slice]
+"""Each unit that a column is written in, with its rows."""
+FLAGS = "<flags>"
+"""Before a column's name, this names the status column that speaks for it."""
+JUDGED_ROWS = 50_000
+_DIFFERENCE = re.compile(r"Δ|δ|delta|diff|(?<![a-z])(dt|range|approach|lift|rise|drop)(?![a-z])|superheat|subcool|温差")
+_COLDEST_KELVIN = 150
 
 
 @dataclass(frozen=True)
-class Cells:
-    """Some columns of one sheet, under the names that they were asked for by."""
+class Column:
+    """What a column's numbers are. Its bad readings are NaN, and its table's `Timing` gives each row's interval.
 
-    sheet: Sheet
-    positions: Mapping[str, int]
-    columns: dict[str, pa.ChunkedArray]
-    lines: np.ndarray
+    Attributes
+    ----------
+    unit : that of its values, or a mere label such as `people`
+    kind : rate, amount, total or state; None if nothing settles it
+    written : the unit that the file gives it, which `data.units` may overrule
+    """
+
+    unit: str | None = None
+    kind: Kind | None = None
+    written: str | None = None
+
+
+@dataclass(frozen=True)
+class Precedent:
+    """How a model's training rows were described, so that later rows come to mean the same.
+
+    Attributes
+    ----------
+    columns : those that were read or derived
+    ends, step : as in `Timing`, for rows that do not show their own
+    zone : the name of the stamps' zone; empty if they had none, and None if that was not recorded
+    calendar_on_stamps : whether calendar inputs come from the stamp, even where it closes its interval
+    """
+
+    columns: Mapping[str, Column]
+    ends: bool | None = None
+    step: int = 0
+    zone: str | None = None
+    calendar_on_stamps: bool = False
+
+
+@dataclass(frozen=True)
+class Succession:
+    """A table's first rows in time order, and the series of each. Rows that share a stamp are in different series."""
+
+    rows: IntArray
+    series: IntArray
 
     @classmethod
-    def of(
-        cls, sheet: Sheet, positions: Mapping[str, int], blocks: Iterable[Block], numeric: Collection[int] = ()
-    ) -> "Cells":
-        """`numeric` gives the positions of columns that are kept as floats for as long as they are plain numbers."""
-        gathered = {name: _Gathering(at in numeric) for name, at in positions.items()}
-        lines = [np.zeros(0, int)]
-        for block in blocks:
-            lines.append(block.lines)
-            for name, at in positions.items():
-                gathered[name].add(block.columns[at])
-        return cls(sheet, positions, {name: own.column() for name, own in gathered.items()}, np.concatenate(lines))
+    def of(cls, frame: pd.DataFrame, group: str | None) -> "Succession | None":
+        if STAMP not in frame:
+            return None
+        head = frame.iloc[:JUDGED_ROWS]
+        times = instants(head[STAMP])
+        series = pd.factorize(head[group])[0] + 1 if group in head else np.zeros(len(head), int)
+        if not (np.diff(times) > 0).all():
+            series = series * len(head) + pd.Series(times).groupby([series, times]).cumcount().to_numpy()
+        rows = np.lexsort((times, series))
+        return cls(rows, series[rows])
 
-    def column(self, name: str) -> pa.ChunkedArray:
-        return self.columns[name] if name in self.columns else _chained([pa.nulls(len(self.lines), pa.string())])
-
-
-def _chained(chunks: Sequence[pa.Array]) -> pa.ChunkedArray:
-    """One column, which is text if the chunks differ in type."""
-    if len({chunk.type for chunk in chunks}) == 1:
-        return pa.chunked_array(chunks)
-    return pa.chunked_array([chunk.cast(pa.string()) for chunk in chunks], pa.string())
+    def pairs(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Readings, and the next reading of the same series."""
+        present = ~np.isnan(ordered := values[self.rows])
+        readings, follows = ordered[present], np.diff(self.series[present]) == 0
+        return readings[:-1][follows], readings[1:][follows]
 
 
-class _Gathering:
-    """A column as its blocks arrive. Floats go into one growing buffer, so a large file is held once and not twice."""
-
-    def __init__(self, is_plain: bool) -> None:
-        self.is_plain, self.floats, self.chunks = is_plain, bytearray(), list[pa.Array]()
-
-    def add(self, cells: pa.ChunkedArray) -> None:
-        try:
-            for chunk in plain_floats(cells).chunks if self.is_plain else ():
-                self.floats += chunk.to_numpy(zero_copy_only=False).data
-        except pa.ArrowInvalid:
-            self.is_plain = False
-        if not self.is_plain:
-            self.chunks += cells.chunks
-
-    def column(self) -> pa.ChunkedArray:
-        floats = [pa.array(np.frombuffer(self.floats), from_pandas=bool(self.chunks))] if self.floats else []
-        return _chained([*floats, *self.chunks])
+def column_kind(column: pd.Series, unit: str | None, succession: Succession | None, header: str = "") -> Kind | None:
+    if column.dtype.kind != "f":
+        return "state"
+    name, values = str(column.name), column.to_numpy()
+    pairs = succession.pairs(values) if succession and not calendar_name(name) else None
+    return kind_of(name_words(f"{name} {header}"), unit, values, pairs)
 
 
-def read_cells(sheet: Sheet, positions: Mapping[str, int], audit: Audit, numeric: Collection[int] = ()) -> Cells:
-    skipped: Counter[str] = Counter()
-    cells = Cells.of(sheet, positions, sheet.blocks(skipped, numeric), numeric)
-    audit.read += len(cells.lines) + skipped.total()
-    audit.dropped.update(skipped)
-    return cells
+def converted(values: FloatArray, name: str, unit: str, to: str) -> FloatArray:
+    """A difference of temperatures is known by its name, or in kelvin by its size."""
+    is_small = known_unit(unit) == "K" and np.fmax.reduce(values, initial=0) < _COLDEST_KELVIN
+    return convert(values, unit, to, difference=is_small or bool(_DIFFERENCE.search(name.casefold())))
 
 
-def take_rows(stack: Sequence[Cells], rows: np.ndarray) -> list[Cells]:
-    """These rows of stacked files, given in order."""
-    starts = np.cumsum([0, *(len(cells.lines) for cells in stack)])
-    taken = []
-    for cells, own, start in zip(stack, np.split(rows, np.searchsorted(rows, starts[1:-1])), starts, strict=False):
-        for name, column in cells.columns.items():
-            if column.num_chunks > 1:  # Or Arrow would join the chunks again on each call.
-                cells.columns[name] = pa.chunked_array([column.combine_chunks()])
-        columns = {name: column.take(own - start) for name, column in cells.columns.items()}
-        taken.append(replace(cells, columns=columns, lines=cells.lines[own - start]))
-    return taken
+def is_one_quantity(units: RowUnits, frame: pd.DataFrame, group: str | None) -> bool:
+    """Whether rows in several units can be converted to one: not if they are different meters, such as gas and power.
+
+    Those share stamps, or are amounts over the same period in units that differ by more than a prefix.
+    """
+    first, *others = units
+    if not all(convertible(first, unit) for unit in others):
+        return False
+    if STAMP not in frame:
+        return True
+    keys = frame[[STAMP, *([group] if group in frame else [])]]
+    if pd.concat([keys.iloc[rows].drop_duplicates() for rows in units.values()]).duplicated().mean() > 0.01:
+        return False
+    periods = sorted((keys[STAMP].iloc[rows].min(), keys[STAMP].iloc[rows].max()) for rows in units.values())
+    overlap = any(later[0] < earlier[1] for earlier, later in pairwise(periods))
+    return not (overlap and adds_up(first) and len({unit.lstrip("kMG") for unit in units}) > 1)
 
 
-def file_codes(stack: Sequence[Cells]) -> np.ndarray:
-    return np.repeat(np.arange(len(stack)), [len(cells.lines) for cells in stack])
-
-
-def stacked(stack: Sequence[Cells], name: str) -> pa.ChunkedArray:
-    return _chained([chunk for cells in stack for chunk in cells.column(name).chunks])
-
-
-def _cell_at(stack: Sequence[Cells], names: Sequence[str], row: int) -> str:
-    """The place and the text of a cell, as the start of a sentence."""
-    for cells in stack:
-        if row < len(cells.lines):
-            break
-        row -= len(cells.lines)
-    header = " and ".join(shown(cells.sheet.layout.names[cells.positions[name]]) for name in names)
-    text = " ".join(str(cells.columns[name][row]) for name in names)
-    return f"{cells.sheet.place(cells.lines[row])}, column {header}: {shown(text)}"
-
-
-def _header_unit(cells: Cells, name: str) -> str | None:
-    if (at := cells.positions.get(name)) is None:
-        return None
-    return cells.sheet.layout.units[at] or unit_in_name(cells.sheet.layout.names[at])
+def in_one_unit(
+    values: FloatArray, name: str, units: RowUnits, preferred: Sequence[str | None]
+) -> tuple[FloatArray, str]:
+    """The values in the first of the `preferred` units that they convert to, or else in the first of their own."""
+    first = next(iter(units))
+    unit, values = next((unit for unit in preferred if unit and convertible(first, unit)), first), values.copy()
+    for own, rows in units.items():
+        values[rows] = converted(values[rows], name, own, unit)
+    return values, unit
 
 
 def _is_text(
-    stack: Sequence[Cells], name: str, role: Role, values: np.ndarray, stray: np.ndarray, blanks: Collection[str]
+    stack: Sequence[Cells], name: str, read_as: ReadAs, values: np.ndarray, stray: np.ndarray, blanks: Collection[str]
 ) -> bool:
     """Whether numbers are the exception, both among the column's cells and among its distinct values."""
     if not stray.any():  # Alone, these words are a category's levels and not failed readings.
         return bool({"unknown", "none"} & set(map(label_key, blanks))) and bool(np.isnan(values).all())
     cells, numbers = stacked(stack, name), values[~np.isnan(values)]
-    if role == "category" or not pc.any(pc.match_substring_regex(cells.filter(~stray), r"\d")).as_py():
+    if read_as == "category" or not pc.any(pc.match_substring_regex(cells.filter(~stray), r"\d")).as_py():
         return True
     return 4 * len(numbers) < stray.sum() and len(np.unique(numbers)) <= max(2, len(pc.unique(cells.filter(stray))))
 
 
-def _one_unit(stack: Sequence[Cells], name: str, read: Sequence[Numbers], setting: str) -> str | None:
-    rows: dict[str, int] = {}
-    start = 0
-    for cells, numbers in zip(stack, read, strict=True):
-        in_header = _header_unit(cells, name) if len(cells.lines) else None
-        for unit, row in (numbers.units or ({in_header: 0} if in_header else {})).items():
-            rows.setdefault(unit, start + row)
-        start += len(cells.lines)
-    if len(rows) > 1:
-        first, second, *_ = sorted(rows, key=rows.__getitem__)
-        raise InputError(
-            f"{setting}: {_cell_at(stack, [name], rows[second])} is in {second}, but earlier values are in {first}. "
-            "Use one unit; if each row is a different point, name the points themselves as columns."
+def _header_unit(cells: Cells, name: str) -> str | None:
+    if (at := cells.positions.get(name)) is None or not len(cells.lines):
+        return None
+    return cells.sheet.layout.units[at] or unit_in_name(cells.header(name))
+
+
+def _row_units(stack: Sequence[Cells], name: str, read: Sequence[Numbers]) -> RowUnits:
+    """A cell's own unit comes before its header's. Among several, the readings that have none go under ``."""
+    headers = [_header_unit(cells, name) for cells in stack]
+    units = {unit for header, numbers in zip(headers, read, strict=True) for unit in numbers.units or [header] if unit}
+    if len(units) < 2:
+        return dict.fromkeys(units, slice(None))
+    labels = []
+    for header, numbers in zip(headers, read, strict=True):
+        labels.append(
+            np.full(len(numbers.values), next(iter(numbers.units)) if len(numbers.units) == 1 else header or "", object)
         )
-    return next(iter(rows), None)
+        for unit, rows in numbers.units.items():
+            labels[-1][rows] = unit
+        labels[-1][np.isnan(numbers.values)] = None
+    written = pd.Series(np.concatenate(labels))
+    return dict(written.groupby(written, sort=False).indices)
+
+
+def _refuse_doubts(stack: Sequence[Cells], name: str, setting: str, read: Sequence[Numbers]) -> None:
+    for cells, numbers in zip(stack, read, strict=True):
+        if numbers.in_doubt is not None:
+            raise InputError(
+                f"{setting}: {cell_at([cells], [name], numbers.in_doubt)} could have a decimal mark or a thousands "
+                'mark. Set data.decimal to "," or "." to say which is the decimal mark.',
+                "data.decimal",
+            )
+
+
+def _refuse_packed_codes(stack: Sequence[Cells], name: str, setting: str) -> None:
+    for cells in (cells for cells in stack if cells.sheet.grid.separator == "," and name in cells.positions):
+        if has_packed_codes(row[cells.positions[name]] for row in cells.sheet.layout.sample) and len(cells.lines):
+            raise InputError(
+                f"{setting}: {cell_at([cells], [name], 0)} looks like a scaled reading, then a quality code, as in "
+                "NOAA's global hourly files. Use a file of plain values, such as NOAA's local climatological data. "
+                'If the comma is a decimal mark, set data.decimal to ",".',
+                "data.decimal",
+            )
 
 
 def read_column(
-    stack: Sequence[Cells], name: str, role: Role, setting: str, settings: FileSettings, audit: Audit
-) -> tuple[pd.Series, str | None]:
-    """The column as floats or as labels, and its unit. `setting` is the one that asked for it."""
-    if role == "label":
-        return read_labels(stacked(stack, name), settings.missing), None
+    stack: Sequence[Cells], name: str, read_as: ReadAs, setting: str, settings: FileSettings, audit: Audit
+) -> tuple[pd.Series, RowUnits]:
+    """The column as labels, or as floats with NaN for each bad reading. `setting` is the one that asked for it."""
+    refuse_formulas(stack, name, setting)
+    if read_as == "label":
+        return read_labels(stacked(stack, name), settings.missing), {}
     read = [
         read_numbers(c.column(name), c.sheet.decimal_mark, c.sheet.grid.separator, settings.decimal, settings.missing)
         for c in stack
@@ -167,34 +209,26 @@ def read_column(
     values = np.concatenate([numbers.values for numbers in read]) if len(read) > 1 else read[0].values
     stray = np.concatenate([numbers.stray for numbers in read])
     blanks = sum((numbers.blanks for numbers in read), Counter[str]())
-    if role != "number" and _is_text(stack, name, role, values, stray, blanks):
-        return read_labels(stacked(stack, name), settings.missing), None
+    if not settings.decimal:
+        _refuse_packed_codes(stack, name, setting)
+    if read_as != "number" and _is_text(stack, name, read_as, values, stray, blanks):
+        return read_labels(stacked(stack, name), settings.missing), {}
     if stray.any():
         category = " If it is a category, list the column in data.categorical." * (setting == "data.inputs")
         others = f" Nor are {counted(stray.sum() - 1, 'other cell')}." if stray.sum() > 1 else ""
         raise InputError(
-            f"{setting}: {_cell_at(stack, [name], int(stray.argmax()))} is not a number.{others} "
-            f"Correct it, or list it under data.missing if it means no data.{category}"
+            f"{setting}: {cell_at(stack, [name], int(stray.argmax()))} is not a number.{others} "
+            f"Correct it, or list it under data.missing if it means no data.{category}",
+            "data.missing",
         )
-    for cells, numbers in zip(stack, read, strict=True):
-        if numbers.in_doubt is not None:
-            raise InputError(
-                f"{setting}: {_cell_at([cells], [name], numbers.in_doubt)} could have a decimal mark or a thousands "
-                'mark. Set data.decimal to "," or "." to say which is the decimal mark.'
-            )
+    _refuse_doubts(stack, name, setting, read)
+    if flagged := next((cells for cells in stack if FLAGS + name in cells.columns), None):
+        values = without_flagged(values, stacked(stack, FLAGS + name), name, flagged.header(FLAGS + name), audit)
     values = without_codes(values, blanks, name, settings, audit)
     if (row := too_large(values)) is not None:
         raise InputError(
-            f"{setting}: {_cell_at(stack, [name], row)} is over the limit of {LARGEST:g} in size. "
-            "Correct it, or list it under data.missing if it means no data."
+            f"{setting}: {cell_at(stack, [name], row)} is over the limit of {LARGEST:g} in size. "
+            "Correct it, or list it under data.missing if it means no data.",
+            "data.missing",
         )
-    return pd.Series(values, copy=False), _one_unit(stack, name, read, setting)
-
-
-def read_time(stack: Sequence[Cells], names: Sequence[str], settings: FileSettings, series: np.ndarray) -> Stamps:
-    """`series` has one code per row, shared by the readings that follow one another in time."""
-    header = " ".join(stack[0].sheet.layout.names[stack[0].positions[name]] for name in names)
-    try:
-        return read_stamps([stacked(stack, name) for name in names], header, settings, file_codes(stack), series)
-    except UnreadableStamp as error:
-        raise InputError(f"data.time: {_cell_at(stack, names, error.position)} {error.cause}") from None
+    return pd.Series(values, copy=False), _row_units(stack, name, read)

@@ -38,6 +38,9 @@ _TIME_SHAPE = re.compile(
     r"|^((19|20)\d\d[-/]\d\d?|\d\d?[-/.](19|20)\d\d|\d\d?/\d\d?)$"
 )
 STARTS_LIKE_TIME = rf"(?i)^\s*(\d|({'|'.join(word[:3] for word in [*_MONTH_NAMES, *_WEEKDAYS])})[a-z]*\W.*\d)"
+_A_DATE = r"(?:\d+[-/.]\d+[-/.]\d+|[A-Za-z]{3,9}\.? \d\d?,? \d{4}|\d\d?[ -][A-Za-z]{3,9}[ -]\d+)"
+DATE_RANGE = rf"(?P<first>{_A_DATE}.*?) ?(?: to | bis | - |[–—~/-]) ?(?P<last>{_A_DATE}.*)"
+"""An interval in one cell. It suits both Python's patterns and Arrow's."""
 ORDER_NAMES = {"dmy": "day/month/year", "mdy": "month/day/year", "ymd": "year/month/day"}
 PLACEHOLDER_YEAR = 2001
 """For stamps with no year: any year that is not a leap year would do."""
@@ -49,8 +52,13 @@ Parts = tuple[int | None, int, int]
 class UnreadableStamp(Exception):
     """The position of a text that is no date or time, and why."""
 
-    def __init__(self, position: int, cause: str = "is not a date or time. Correct it, or set data.time.") -> None:
-        self.position, self.cause = position, cause
+    def __init__(
+        self,
+        position: int,
+        cause: str = "is not a date or time. Correct it, or set data.time.",
+        setting: str = "data.time",
+    ) -> None:
+        self.position, self.cause, self.setting = position, cause, setting
 
 
 def looks_like_time(cell: str) -> bool:
@@ -59,6 +67,8 @@ def looks_like_time(cell: str) -> bool:
     text = cell.casefold()
     if re.match(r"\d{4}-\d\d-\d\dt\d\d:\d\d", text):  # Whatever zone's name follows.
         return True
+    if halves := re.fullmatch(DATE_RANGE, text):
+        return looks_like_time(halves["first"]) and looks_like_time(halves["last"])
     tokens = _TOKEN.findall(text)
     words = [token for token in tokens if not token.isdigit()]
     if not all(word in _MONTHS or word in _FILLERS or word in _CLOCK_WORDS for word in words):
@@ -146,7 +156,7 @@ def _only_order(texts: Sequence[str], readings: list[dict[str, Parts]], has_cloc
     for at, found in open_ones:
         if len({found.get(order) for order in orders}) > 1:
             choices = " or ".join(f"{ORDER_NAMES[order]} ({order})" for order in orders)
-            raise UnreadableStamp(at, f"could be {choices}. Set data.date_order to say which.")
+            raise UnreadableStamp(at, f"could be {choices}. Set data.date_order to say which.", "data.date_order")
     return orders[0]
 
 
@@ -166,7 +176,9 @@ def read_dates(texts: Sequence[str], order: str | None, has_clock: bool) -> tupl
             basis = (
                 "data.date_order says" if order else f"other dates, such as {_example(texts, readings, chosen)}, are"
             )
-            raise UnreadableStamp(at, f"is not {ORDER_NAMES[chosen]}, as {basis}. Correct the one or the other.")
+            raise UnreadableStamp(
+                at, f"is not {ORDER_NAMES[chosen]}, as {basis}. Correct the one or the other.", "data.date_order"
+            )
     return dates, [bool(found) and "" not in found for found in readings]
 
 
@@ -180,17 +192,41 @@ def _reversals(wall: np.ndarray) -> int:
     return int(min((steps < 0).sum(), (steps > 0).sum()))
 
 
+def _swapped(wall: np.ndarray, is_real: np.ndarray) -> np.ndarray | None:
+    """These dates with day and month exchanged; None if that is impossible or changes nothing."""
+    real = pd.DatetimeIndex(wall[is_real])
+    if real.day.max() > 12 or (real.day == real.month).all():
+        return None
+    repaired = wall.copy()
+    months = ((real.year - 1970) * 12 + real.day - 1).to_numpy().astype("datetime64[M]")
+    repaired[is_real] = months + (real.month - 1).to_numpy().astype("timedelta64[D]") + (real - real.normalize())
+    return repaired
+
+
+def _breaks(wall: np.ndarray) -> int:
+    gaps = np.diff(np.unique(wall[~np.isnat(wall)])).astype(np.int64)
+    return int((gaps > 1.5 * np.median(gaps)).sum())
+
+
+def unswapped_throughout(wall: np.ndarray, findings: list[Finding]) -> np.ndarray:
+    """Where no date is past the 12th, none is left as text. They are swapped back if that closes the gaps in time."""
+    is_real = ~np.isnat(wall)
+    if is_real.sum() < 3 or (repaired := _swapped(wall, is_real)) is None or len(np.unique(wall[is_real])) < 3:
+        return wall
+    if 2 * _breaks(repaired) >= _breaks(wall):
+        return wall
+    message = "Excel had swapped day and month in every date. They were swapped back, since data.date_order is set."
+    findings.append(Finding("swapped_dates", message, rows=int(is_real.sum())))
+    return repaired
+
+
 def unswapped(wall: np.ndarray, is_text: np.ndarray, findings: list[Finding]) -> np.ndarray:
     """Undo what Excel does to foreign dates: it converts those up to the 12th, swapped, and leaves the rest as text."""
     is_real = ~is_text & ~np.isnat(wall)
     if not is_text.any() or not is_real.any():
         return wall
-    real = pd.DatetimeIndex(wall[is_real])
-    if real.day.max() > 12 or (real.day == real.month).all():
+    if (repaired := _swapped(wall, is_real)) is None:
         return wall
-    repaired = wall.copy()
-    months = ((real.year - 1970) * 12 + real.day - 1).to_numpy().astype("datetime64[M]")
-    repaired[is_real] = months + (real.month - 1).to_numpy().astype("timedelta64[D]") + (real - real.normalize())
 
     def disorder(stamps: np.ndarray) -> tuple[int, np.timedelta64]:
         return _reversals(stamps), np.nanmax(stamps) - np.nanmin(stamps)

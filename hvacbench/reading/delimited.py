@@ -32,7 +32,9 @@ def _encoding_of(path: Path) -> str:
     if len(sample) == SAMPLE_BYTES and b"\0" not in sample:  # End on a whole character. UTF-16 already does.
         sample = sample[: sample.rfind(b"\n") + 1]
     if (encoding := encoding_of(sample)) is None:
-        raise InputError("this is not text in a usual encoding. Set data.encoding, or save the file as CSV UTF-8.")
+        raise InputError(
+            "this is not text in a usual encoding. Set data.encoding, or save the file as CSV UTF-8.", "data.encoding"
+        )
     return encoding
 
 
@@ -43,7 +45,8 @@ def _opened(path: Path, encoding: str) -> Iterator[TextIO]:
             yield file
     except UnicodeError as error:
         raise InputError(
-            f"the text is not {encoding}. Set data.encoding to the file's own, such as cp1252 or gb18030."
+            f"the text is not {encoding}. Set data.encoding to the file's own, such as cp1252 or gb18030.",
+            "data.encoding",
         ) from error
 
 

@@ -39,6 +39,8 @@ class Grid:
     sheet: str | None = None
     separator: str = ""
     encoding: str = "utf-8"
+    days_from_1904: bool = False
+    """Whether a workbook counts its dates as Excel for Mac once did."""
 
 
 def block_of(rows: Sequence[Sequence[str]], lines: Sequence[int], padding: str | None) -> Block:

@@ -1,9 +1,10 @@
 """Finding the table in a file: its header among titles and legends, its units and its kinds of column."""
 
+import datetime as dt
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -12,8 +13,9 @@ from hvacbench.common import InputError
 from hvacbench.quantities import known_unit
 from hvacbench.reading.cells import EMPTY, NUMBER, TEXT, TIME, cell_kind
 from hvacbench.reading.grids import Block
-from hvacbench.reading.names import Headers, column_letter, label_key, tidy
+from hvacbench.reading.names import TIME_WORDS, Headers, column_letter, label_key, name_key, name_words, tidy
 
+MOST_METADATA_ROWS = 20
 _NO_UNIT = re.compile(r"[-–—1]*|units?:?|ts|rn|[dmyhs/:. -]{6,}|(date|time)? ?(utc|local)")
 
 Row = Sequence[str]
@@ -33,10 +35,16 @@ class Layout:
     """The first rows of data."""
     first_column: int = 0
     """Where the table starts, if others stand to its left."""
+    preamble: Sequence[Row] = ()
+    """The rows above the table."""
+    aliases: Mapping[str, int] = field(default_factory=dict)
+    """Other names of columns, such as the placeholders that a legend has explained."""
+    zone: dt.tzinfo | None = None
+    """That of the stamps, if the preamble gives it."""
 
     @cached_property
     def headers(self) -> Headers:
-        return Headers(self.names)
+        return Headers(self.names, self.aliases)
 
     @cached_property
     def anchor(self) -> int | None:
@@ -77,6 +85,20 @@ def _hits(rows: list[Row], at: int, wanted: Collection[str]) -> int:
     return sum(bool(headers.matches(name)) for name in wanted)
 
 
+def _legend_rows(rows: list[Row], is_data: np.ndarray) -> np.ndarray:
+    """Rows above the data that explain a column of a later header, or are another `Key:` and its value."""
+    found, later = np.zeros(len(rows), bool), set[str]()
+    for at in reversed(range(int(np.argmax(is_data)))):
+        key = rows[at][0].strip()
+        found[at] = bool(later) and (key.endswith(":") or (key[-1:].isdigit() and name_key(key) in later))
+        later |= {
+            name_key(cell)
+            for cell in rows[at][1:]
+            if cell_kind(cell) == TEXT and not found[at] and not known_unit(cell)
+        }
+    return found
+
+
 def _header_index(
     rows: list[Row], kinds: np.ndarray, columns: np.ndarray, above: list[int], wanted: Collection[str]
 ) -> int | None:
@@ -98,10 +120,16 @@ def _header_index(
     return max(candidates[-10:], key=merit, default=None)
 
 
-def _names(header: Row, over: Row | None) -> list[str]:
-    """A row of group names over the header fills its blanks, and tells its repeated names apart."""
+def _names(header: Row, over: Row | None, under: Row | None = None) -> list[str]:
+    """A row of group names over the header fills its blanks. It tells repeated names apart, as does a row under it."""
     names, group = [tidy(cell) for cell in header], ""
     counts = Counter(names)
+    if under:
+        names = [
+            tidy(f"{name} {cell}") if counts[name] > 1 and name else name
+            for name, cell in zip(names, under, strict=True)
+        ]
+        counts = Counter(names)
     if over and sum(bool(cell.strip()) for cell in over) > 1:
         for at, (name, cell) in enumerate(zip(names, over, strict=True)):
             group = tidy(cell) or group
@@ -109,13 +137,40 @@ def _names(header: Row, over: Row | None) -> list[str]:
     return [name or column_letter(at) for at, name in enumerate(names)]
 
 
-def find_layout(head: Block, header_line: int | None, wanted: Collection[str]) -> Layout:
+def _end_of_metadata(kinds: np.ndarray, values: np.ndarray) -> int:
+    """The row after a few lines of values, such as a station's place, that a new header parts from the table."""
+    valued = np.flatnonzero(values)
+    is_header = (values == 0) & ((kinds == TEXT).sum(axis=1) > 1)
+    for count in range(min(MOST_METADATA_ROWS, len(valued) // 2), 0, -1):
+        last, first = valued[count - 1 : count + 1]
+        is_wider = values[valued[:count]].max() >= 2 * values[valued[count:]].max()
+        if is_wider and is_header[last:first].any():
+            return int(last) + 1
+    return 0
+
+
+def _has_row_names(header: Row, sample: Sequence[Row], columns: np.ndarray, separator: str) -> bool:
+    """Whether the header is one cell short because, as R writes tables, it does not name the rows' own names."""
+    width, firsts = len(header), [row[0] for row in sample]
+    if not sample or width >= len(columns) or not all(row[width] and not any(row[width + 1 :]) for row in sample):
+        return False
+    timed = [at for at, name in enumerate(header) if name_words(name) & TIME_WORDS]
+    if timed:
+        return columns[timed[0] + 1] == TIME != columns[timed[0]]
+    is_numbered = separator != "," and all(map(str.isdecimal, firsts)) and sorted(set(firsts), key=int) == firsts
+    return bool(columns[0] == TIME or is_numbered)
+
+
+def find_layout(head: Block, header_line: int | None, wanted: Collection[str], separator: str = "") -> Layout:
     """Data rows are those like the fullest ones, and the header is the best row of text above them."""
     written = head.rows()
     rows: list[Row] = [[cell or "" for cell in row] for row in written]
     kinds = np.array([[cell_kind(cell) for cell in row] for row in rows])
     is_value = np.isin(kinds, (NUMBER, TIME))
     values = is_value.sum(axis=1) * (head.lines > (header_line or 0))
+    if header_line is None:
+        metadata = slice(_end_of_metadata(kinds, values))
+        values[metadata], is_value[metadata] = 0, False
     is_full = 2 * values > values.max() if values.any() else (kinds != EMPTY).any(axis=1)
     columns = _column_kinds(kinds[is_full])
     if (columns == TIME).any():
@@ -124,19 +179,25 @@ def find_layout(head: Block, header_line: int | None, wanted: Collection[str]) -
         is_data = is_value.sum(axis=1) > (kinds[:, columns == NUMBER] == TEXT).sum(axis=1)
     if header_line is None:
         first_full = int(np.argmax(is_full & is_data)) if (is_full & is_data).any() else len(rows)
-        at = _header_index(rows, kinds, columns, [at for at in range(first_full) if not is_data[at]], wanted)
+        may_head = ~is_data & ~_legend_rows(rows, is_data)
+        at = _header_index(rows, kinds, columns, [at for at in range(first_full) if may_head[at]], wanted)
+        if at is None and first_full == 1 and columns.tolist() == [TIME, NUMBER] and written[0][1] is None:
+            at = 0 if _hits(rows, 0, wanted) or not {"A", "B", "1", "2"} & set(wanted) else None  # R's one series.
         if at is None or not _hits(rows, at, wanted):  # A summary table may stand above the one that is wanted.
-            for later in np.flatnonzero(~is_data & (kinds == TEXT).any(axis=1))[:50]:
+            for later in np.flatnonzero(may_head & (kinds == TEXT).any(axis=1))[:50]:
                 if _hits(rows, int(later), wanted) > 1:
-                    return find_layout(head, int(head.lines[later]), wanted)
+                    return find_layout(head, int(head.lines[later]), wanted, separator)
     else:
         at = int(np.searchsorted(head.lines, header_line)) if header_line else None
         if at == len(rows):
-            raise InputError(f"data.header is {header_line}, but the header must be in the first {len(rows)} lines.")
+            raise InputError(
+                f"data.header is {header_line}, but the header must be in the first {len(rows)} lines.", "data.header"
+            )
 
     width = len(columns) if at is None else sum(cell is not None for cell in written[at])
     units: list[str | None] = [None] * len(columns)
     first = int(np.argmax(is_data)) if at is None else at + 1
+    under = None
     while first < len(rows) and not is_data[first]:
         if _is_units_row(rows[first], columns):
             found = (cell.strip("()[] ") for cell in rows[first])
@@ -146,9 +207,14 @@ def find_layout(head: Block, header_line: int | None, wanted: Collection[str]) -
             ]
         elif is_value[first].any() or not (kinds[first, columns == NUMBER] == TEXT).any():
             break
+        else:
+            under = under or rows[first]
         first += 1
-    names = _names([""] * len(columns) if at is None else rows[at], rows[at - 1] if at else None)
+    names = _names([""] * len(columns) if at is None else rows[at], rows[at - 1] if at else None, under)
     first_line = int(head.lines[first]) if first < len(rows) else int(head.lines[-1]) + 1
     sample = [rows[index] for index in range(first, len(rows)) if is_data[index]]
     line = 0 if at is None else int(head.lines[at])
-    return Layout(names[:width], units[:width], columns[:width].tolist(), line, first_line, sample)
+    if at is not None and _has_row_names(names[:width], sample, columns, separator):
+        names, width = [column_letter(0), *names], width + 1
+    preamble = rows[: first if at is None else at]
+    return Layout(names[:width], units[:width], columns[:width].tolist(), line, first_line, sample, preamble=preamble)

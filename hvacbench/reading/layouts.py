@@ -1,5 +1,6 @@
 """Tables that do not have one row per moment and one column per point."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
@@ -11,12 +12,19 @@ import pyarrow.compute as pc
 
 from hvacbench.common import InputError, located, suggest
 from hvacbench.config import FileSettings
-from hvacbench.reading.cells import EMPTY, NUMBER, TEXT, TIME, read_labels
+from hvacbench.reading.cells import EMPTY, NUMBER, TEXT, TIME, cell_kind, read_labels
+from hvacbench.reading.dates import clock_seconds
 from hvacbench.reading.grids import Block
 from hvacbench.reading.headers import Layout
-from hvacbench.reading.names import Headers, column_letter, name_words, shown
+from hvacbench.reading.metadata import with_metadata
+from hvacbench.reading.names import VALUE_WORDS, Headers, column_letter, name_words, shown
 from hvacbench.reading.sheets import Sheet
 from hvacbench.reading.time_columns import find_time_columns
+
+POINT, VALUE = "<point>", "<value>"
+MAX_POINTS = 20_000
+FEWEST_INTERVALS = 24
+_NUMBERED = re.compile(r"(?i)(?:he?|hr|hour(?: ?ending)?|int(?:erval)?|period|kwh)?[ _]?(\d\d?\d?)")
 
 
 def _column_ranges(layout: Layout) -> list[range]:
@@ -50,19 +58,72 @@ def _table(sheet: Sheet, own: range) -> Sheet:
         kinds=layout.kinds[cut],
         sample=[row[cut] for row in layout.sample],
         first_column=own.start,
+        aliases={alias: at - own.start for alias, at in layout.aliases.items() if at in own},
     )
     name = f"columns {column_letter(own[0])}-{column_letter(own[-1])} of {sheet.name}"
     return replace(sheet, name=name, grid=replace(sheet.grid, blocks=blocks), layout=layout)
 
 
-def tables_in(sheet: Sheet) -> list[Sheet]:
-    """The tables that stand side by side, to be joined on time like separate files; or else the sheet itself."""
-    return [_table(sheet, own) for own in _column_ranges(sheet.layout)] or [sheet]
+def _interval_clocks(layout: Layout) -> dict[int, str]:
+    """Where each row is a day: the time of day that each interval's column stands for. Those from 1 are ends."""
+    timed = {at: clock_seconds(name) for at, name in enumerate(layout.names) if cell_kind(name) == TIME}
+    seconds = {
+        at: clock for at, clock in timed.items() if clock is not None and not re.search(r"\d{3}", layout.names[at])
+    }
+    if not seconds:
+        numbered = {at: int(match[1]) for at, name in enumerate(layout.names) if (match := _NUMBERED.fullmatch(name))}
+        seconds = {at: number * 86_400 / len(numbered) for at, number in numbered.items()}
+    if len(seconds) < FEWEST_INTERVALS or layout.kinds.count(NUMBER) < len(seconds) / 2:
+        return {}
+    clocks, step = np.array(list(seconds.values())), 86_400 / len(seconds)
+    clocks[-1] = clocks[-1] or 86_400
+    if step % 60 or clocks[0] not in (0, step) or (np.diff(clocks) != step).any():
+        return {}
+    return {at: f"{clock // 3600:02.0f}:{clock % 3600 // 60:02.0f}" for at, clock in zip(seconds, clocks, strict=True)}
 
 
-POINT, VALUE = "<point>", "<value>"
-MAX_POINTS = 20_000
-_VALUE_WORDS = {"value", "val", "reading", "measurement", "volume", "wert", "valeur", "valor", "waarde", "值", "数值"}
+def _row_per_interval(sheet: Sheet, clocks: dict[int, str], date: int) -> Sheet:
+    """The date with the time of day, the day's labels, and a column called Value."""
+    layout, count = sheet.layout, len(clocks)
+    labels = [at for at, kind in enumerate(layout.kinds) if at not in clocks and (kind != NUMBER or at < min(clocks))]
+    labels = [at for at in labels if at != date]
+
+    def unpivoted(block: Block) -> Block:
+        size = len(block.lines)
+        rows, slots = np.repeat(np.arange(size), count), np.tile(np.arange(count), size)
+        days = pc.replace_substring_regex(block.columns[date].cast(pa.string()), r"[ T]0?0:00[:0.]*$", "").take(rows)
+        stamps = pc.binary_join_element_wise(days, pa.array(list(clocks.values())).take(slots), " ")
+        values = pa.chunked_array([chunk for at in clocks for chunk in block.columns[at].cast(pa.string()).chunks])
+        columns = [stamps, *(block.columns[at].take(rows) for at in labels), values.take(slots * size + rows)]
+        return Block(columns, block.lines[rows])
+
+    def blocks(_numeric: Collection[int] = ()) -> Iterator[Block]:
+        return map(unpivoted, sheet.blocks(Counter()))
+
+    first = next(blocks(), None)
+    sample = first.take(np.arange(0, len(first.lines), len(first.lines) // 400 + 1)).rows() if first else []
+    turned = replace(
+        layout,
+        names=[*(layout.names[at] for at in (date, *labels)), "Value"],
+        units=[*(layout.units[at] for at in (date, *labels)), layout.units[min(clocks)]],
+        kinds=[TIME, *(layout.kinds[at] for at in labels), NUMBER],
+        sample=[[cell or "" for cell in row] for row in sample],
+        aliases={},
+    )
+    return replace(sheet, grid=replace(sheet.grid, blocks=blocks), layout=with_metadata(turned), typed=True)
+
+
+def tables_in(sheet: Sheet, wanted: Collection[str]) -> list[Sheet]:
+    """The sheet's tables, with one row per moment. Those that stand side by side are joined like separate files.
+
+    A row per day stays so if one of its columns of numbers, such as the day's total, is `wanted`.
+    """
+    layout = sheet.layout
+    if (clocks := _interval_clocks(layout)) and len(date := find_time_columns(layout)) == 1:
+        named = (at for name in wanted for at in layout.headers.matches(name))
+        if not any(layout.kinds[at] == NUMBER and at not in date for at in named):
+            return [_row_per_interval(sheet, clocks, date[0])]
+    return [_table(sheet, own) for own in _column_ranges(layout)] or [sheet]
 
 
 @dataclass(frozen=True)
@@ -95,7 +156,7 @@ def _named_columns(sheet: Sheet, settings: FileSettings) -> tuple[list[int], lis
     if not (timed := find_time_columns(layout)):
         return [], []
     others = [at for at, kind in enumerate(layout.kinds) if at not in timed and kind != EMPTY]
-    by_name = [at for at in others if name_words(layout.names[at]) & _VALUE_WORDS]
+    by_name = [at for at in others if name_words(layout.names[at]) & VALUE_WORDS]
     numeric = [at for at in others if layout.kinds[at] == NUMBER]
     values = [at for at in by_name if at in numeric] or by_name or numeric
     return [at for at in others if layout.kinds[at] == TEXT and at not in values], values if len(values) == 1 else []

@@ -3,12 +3,14 @@
 import keyword
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 
 from hvacbench.common import InputError
 from hvacbench.quantities import split_unit
 
+VALUE_WORDS = {"value", "val", "reading", "measurement", "volume", "wert", "valeur", "valor", "waarde", "值", "数值"}
+TIME_WORDS = {"time", "date", "timestamp", "datetime", "ts", "epoch", "unix", "month", "datum", "zeit", "时间", "日期"}
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 
 
@@ -62,11 +64,12 @@ def calendar_name(name: str) -> str:
 class Headers:
     """Finds a name exactly, or else by ever looser spellings. A name that fits two columns is refused."""
 
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str], aliases: Mapping[str, int] | None = None) -> None:
         self.names = list(names)
         as_written: list[Callable[[str], str]] = [str, label_key, name_key]
         self._ways = [(key, self._index(key)) for key in as_written]
         self._ways.append((name_key, self._index(lambda name: name_key(split_unit(name)[0]))))
+        self._ways.append((name_key, {name_key(alias): [at] for alias, at in (aliases or {}).items()}))
 
     def _index(self, key: Callable[[str], str]) -> dict[str, list[int]]:
         index: dict[str, list[int]] = {}

@@ -1,13 +1,14 @@
 """One table in one file, of any format, behind one interface."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from hvacbench.common import InputError, located, suggest
@@ -17,11 +18,14 @@ from hvacbench.reading.data_rows import data_blocks
 from hvacbench.reading.delimited import text_grid
 from hvacbench.reading.grids import Block, Grid
 from hvacbench.reading.headers import Layout, find_layout
+from hvacbench.reading.metadata import with_metadata
 from hvacbench.reading.names import Headers, column_letter, tidy
+from hvacbench.reading.standard_files import epw_table, refuse_nem12
 from hvacbench.reading.workbooks import decoding, xls_grids, xlsx_grids
 
 MAX_FILE_BYTES = 2_000_000_000
 MAX_PARQUET_CELLS = 500_000_000
+FRAME_BLOCK_ROWS = 2**16
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,11 @@ class Sheet:
     """Whether the format has types and names of its own, so that every row is data."""
     other_sheets: tuple[str, ...] = ()
     """Unread sheets of the workbook that have the same columns."""
+
+    @property
+    def stems(self) -> list[str]:
+        """The names of its file and of its sheet, which may stand for its only point."""
+        return [Path(self.name).stem, *filter(None, [self.grid.sheet])]
 
     def blocks(self, skipped: Counter[str], numeric: Collection[int] = ()) -> Iterator[Block]:
         """The rows of data. Others are counted in `skipped`. The `numeric` columns may come as floats."""
@@ -63,39 +72,51 @@ def _reading(name: str) -> Iterator[None]:
             raise InputError(f"cannot be read ({error.strerror}). Close any program that has it open.") from error
 
 
-def _parquet_sheet(path: Path, name: str) -> Sheet:
+def _plain(column: pa.Array) -> pa.ChunkedArray:
+    kind = column.type
+    is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
+    try:
+        return pa.chunked_array([column if is_number or pa.types.is_timestamp(kind) else column.cast(pa.string())])
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # Lists and blobs are no readings.
+        return pa.chunked_array([pa.nulls(len(column), pa.string())])
+
+
+def _typed_sheet(name: str, batches: Callable[[], Iterator[pa.RecordBatch]]) -> Sheet:
+    def blocks(_numeric: Collection[int] = ()) -> Iterator[Block]:
+        line = 1
+        for batch in batches():
+            yield Block(list(map(_plain, batch.columns)), np.arange(line, line := line + batch.num_rows))
+
+    if (head := next(batches(), None)) is None or not head.num_rows:
+        raise InputError("has no rows. Export it again.")
+    columns = [_plain(column[:100]).cast(pa.string()).fill_null("").to_pylist() for column in head.columns]
+    commonest = [Counter(cell_kind(cell) for cell in column if cell).most_common(1) for column in columns]
+    names, kinds = list(map(tidy, head.schema.names)), [kind[0][0] if kind else NUMBER for kind in commonest]
+    layout = Layout(names, [None] * len(names), kinds, 1, 1, list(zip(*columns, strict=True)))
+    return Sheet(name, Grid(blocks), layout, typed=True)
+
+
+def _parquet_batches(path: Path) -> Iterator[pa.RecordBatch]:
     import pyarrow.parquet
 
-    def plain(column: pa.Array) -> pa.Array:
-        kind = column.type
-        is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
-        if is_number or pa.types.is_timestamp(kind):
-            return column
-        try:
-            return column.cast(pa.string())
-        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # Lists and blobs are no readings.
-            return pa.nulls(len(column), pa.string())
+    with decoding("Parquet"), pyarrow.parquet.ParquetFile(path) as file:
+        if file.metadata.num_rows * file.metadata.num_columns > MAX_PARQUET_CELLS:
+            raise InputError(f"has over the limit of {MAX_PARQUET_CELLS:,} cells. Export fewer points or days.")
+        yield from file.iter_batches()
 
-    def blocks(_numeric: Collection[int] = ()) -> Iterator[Block]:
-        with decoding("Parquet"), pyarrow.parquet.ParquetFile(path) as file:
-            if file.metadata.num_rows * file.metadata.num_columns > MAX_PARQUET_CELLS:
-                raise InputError(f"has over the limit of {MAX_PARQUET_CELLS:,} cells. Export fewer points or days.")
-            line = 1
-            for batch in file.iter_batches():
-                yield Block(
-                    [pa.chunked_array([plain(column)]) for column in batch.columns], np.arange(batch.num_rows) + line
-                )
-                line += batch.num_rows
 
-    with decoding("Parquet"):
-        names = [tidy(column) for column in pyarrow.parquet.read_schema(path).names]
-    if (head := next(blocks(), None)) is None:
-        raise InputError("has no rows. Export it again.")
-    columns = [column[:100].cast(pa.string()).fill_null("").to_pylist() for column in head.columns]
-    kinds = [Counter(cell_kind(cell) for cell in column if cell).most_common(1) for column in columns]
-    sample = list(zip(*columns, strict=True))
-    layout = Layout(names, [None] * len(names), [kind[0][0] if kind else NUMBER for kind in kinds], 1, 1, list(sample))
-    return Sheet(name, Grid(blocks), layout, typed=True)
+def frame_sheet(frame: pd.DataFrame, name: str) -> Sheet:
+    """An index that has a name, or holds times, counts among the columns."""
+    with _reading(name):
+        if frame.columns.has_duplicates:
+            raise InputError(f'has two columns named "{frame.columns[frame.columns.duplicated()][0]}". Keep one.')
+        index = frame.index
+        is_meant = any(index.names) or isinstance(index, pd.DatetimeIndex | pd.PeriodIndex)
+        if is_meant and not set(index.names) & set(frame.columns):
+            frame = frame.reset_index()
+        columns = [own if own.dtype.kind in "biufM" else own.astype("str") for _, own in frame.items()]
+        table = pa.table([pa.array(own, from_pandas=True) for own in columns], list(map(str, frame.columns)))
+        return _typed_sheet(name, lambda: iter(table.to_batches(FRAME_BLOCK_ROWS)))
 
 
 def _named_grid(found: list[Grid], sheet: str) -> Grid:
@@ -104,7 +125,7 @@ def _named_grid(found: list[Grid], sheet: str) -> Grid:
     if at is None and sheet.isdecimal() and 0 < int(sheet) <= len(found):
         at = int(sheet) - 1
     if at is None:
-        raise InputError(f'no sheet "{sheet}" for data.sheet. {suggest(sheet, names)}')
+        raise InputError(f'no sheet "{sheet}" for data.sheet. {suggest(sheet, names)}', "data.sheet")
     return found[at]
 
 
@@ -118,30 +139,30 @@ def _refuse_spaced_names(grid: Grid, layout: Layout) -> None:
         )
 
 
-def open_sheet(path: Path, name: str, settings: FileSettings, wanted: Collection[str]) -> Sheet:
-    """The table in a file, whose first bytes tell its format. Of several sheets, the one with most of `wanted`."""
+def _table_in(grid: Grid, head: Block, settings: FileSettings, wanted: Collection[str]) -> tuple[Grid, Layout]:
+    refuse_nem12(head)
+    if epw := epw_table(grid, head, settings.year):
+        return epw
+    layout = find_layout(head, settings.header, wanted, grid.separator)
+    _refuse_spaced_names(grid, layout)
+    return grid, with_metadata(layout)
+
+
+def sheets_in(path: Path, name: str, settings: FileSettings, wanted: Collection[str]) -> list[Sheet]:
+    """The tables in a file, whose first bytes tell its format: one, or one for each sheet of a workbook."""
     with _reading(name):
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"is over the limit of {MAX_FILE_BYTES / 1e9:g} GB. Export fewer points or days.")
         with path.open("rb") as file:
             signature = file.read(4)
         if signature == b"PAR1":
-            return _parquet_sheet(path, name)
+            return [_typed_sheet(name, partial(_parquet_batches, path))]
         if workbook := {b"PK\x03\x04": xlsx_grids, b"\xd0\xcf\x11\xe0": xls_grids}.get(signature):
             found = workbook(path)
             found = [_named_grid(found, settings.sheet)] if settings.sheet else found
         else:
             found = [text_grid(path, settings.encoding)]
         heads = [(grid, head) for grid in found if (head := next(grid.blocks(()), None))]
-        tables = [(grid, find_layout(head, settings.header, wanted)) for grid, head in heads]
-        if not tables:
+        if not heads:
             raise InputError("is empty. Export it again.")
-        _refuse_spaced_names(*tables[0])
-
-    def merit(table: tuple[Grid, Layout]) -> tuple[int, bool]:
-        layout = table[1]
-        return sum(bool(layout.headers.matches(column)) for column in wanted), len(layout.sample) > 5
-
-    grid, layout = max(tables, key=merit)
-    others = tuple(str(other.sheet) for other, same in tables if other is not grid and same.names == layout.names)
-    return Sheet(name, grid, layout, other_sheets=others)
+        return [Sheet(name, *_table_in(grid, head, settings, wanted)) for grid, head in heads]

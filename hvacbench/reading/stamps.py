@@ -17,6 +17,7 @@ from hvacbench.reading.audit import Finding
 from hvacbench.reading.cells import EMPTY, NO_DATA, cell_kind, distinct_cells
 from hvacbench.reading.dates import (
     AFTERNOON,
+    DATE_RANGE,
     MORNING,
     PLACEHOLDER_YEAR,
     Parts,
@@ -24,6 +25,7 @@ from hvacbench.reading.dates import (
     clock_seconds,
     read_dates,
     unswapped,
+    unswapped_throughout,
 )
 from hvacbench.reading.names import tidy
 
@@ -36,6 +38,7 @@ _STAMP = (
 _REWRITES = [
     (r"^(\d{8})[T _]?(\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4"),
     (r"^(\d{8})[T _]?(\d\d)(\d\d)", r"\1 \2:\3"),
+    (r"^(\d{8})[T _]?(\d\d)(:00)?$", r"\1 \2:00"),
     (r"^(\d+[-/.]\d+[-/.]\d+)[T _]+(\d\d?)[.-](\d\d)[.-](\d\d)", r"\1 \2:\3:\4"),
     (r"^(\d+[-/.]\d+[-/.]\d+)[T _]+(\d\d?)[.-](\d\d)", r"\1 \2:\3"),
     (r"^(\d+[-/.]\d+[-/.]\d+)[T _]+(\d\d?)$", r"\1 \2:00"),
@@ -46,8 +49,20 @@ COUNTED_TIMES = [
     *((3e8 * scale, 5e9 * scale, 0, 1e6 / scale) for scale in (1, 1e3, 1e6, 1e9)),  # Unix seconds and their fractions
 ]
 """For time written as a number: its range, its value on 1970-01-01, and the microseconds in its unit."""
+DAYS_TO_1904 = 1462
+COMPACT_STAMP = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([0-2]\d([0-5]\d){0,2})?"
+"""As Unix seconds, ten such digits would be after 2030, and a whole column of them would not fit."""
 _NO_SUCH_CLOCK = "has no such time of day. Correct it."
 _NAT = np.datetime64("NaT", "us")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What a file says of its stamps outside their cells."""
+
+    zone: dt.tzinfo | None = None
+    is_workbook: bool = False
+    days_from_1904: bool = False
 
 
 @dataclass
@@ -56,6 +71,7 @@ class Stamps:
     has_year: bool = True
     ends: bool = False
     """Whether days end at 24:00, which shows that stamps close their intervals."""
+    open_zone: str = ""
     findings: list[Finding] = field(default_factory=list)
 
 
@@ -70,7 +86,7 @@ def _text(cells: pa.ChunkedArray) -> pa.Array:
 def _split(text: pa.Array) -> list[pa.Array]:
     """What comes before the clock time, the clock time, and what follows it."""
     parts = pc.extract_regex(text, _STAMP)
-    if parts.null_count and pc.any(pc.match_substring_regex(text, r"^\d{8}.?\d{4}|\d[T _]+\d")).as_py():
+    if parts.null_count and pc.any(pc.match_substring_regex(text, r"^\d{8}.?\d\d|\d[T _]+\d")).as_py():
         for pattern, replacement in _REWRITES:
             text = pc.replace_substring_regex(text, pattern, replacement)
         parts = pc.extract_regex(text, _STAMP)
@@ -84,11 +100,12 @@ def _numbers(text: pa.Array) -> np.ndarray:
     return np.array(numbers.to_numpy(zero_copy_only=False))
 
 
-def _counted(text: pa.Array) -> tuple[np.ndarray, bool]:
+def _counted(text: pa.Array, days_from_1904: np.ndarray) -> tuple[np.ndarray, bool]:
     """The moments of cells that count days or seconds (NaT elsewhere), and whether they are in UTC."""
     numbers, moments, is_utc = _numbers(text), np.full(len(text), _NAT), False
-    compact = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d[0-5]\d(\d\d)?$"
-    if not np.isnan(numbers).all() and not pc.any(pc.match_substring_regex(text, compact)).as_py():
+    numbers += DAYS_TO_1904 * (days_from_1904 & (numbers < COUNTED_TIMES[0][1]))
+    is_compact = pc.match_substring_regex(text.filter(numbers >= 19e8), f"^{COMPACT_STAMP}$")
+    if not np.isnan(numbers).all() and not pc.all(is_compact).as_py():
         for low, high, epoch, unit in COUNTED_TIMES:
             rows = np.flatnonzero((numbers >= low) & (numbers < high))
             precision = 1e6 if epoch else 1e3  # A fraction of a day is seldom written to better than a second.
@@ -107,8 +124,12 @@ def _clocks(clock: pa.Array) -> np.ndarray:
 
 
 def _hours(numbers: np.ndarray) -> np.ndarray:
-    """Clock times written as numbers: HHMM (NaN if it has over 59 minutes), hours, or fractions of a day."""
+    """Clock times written as numbers: HHMMSS, HHMM (NaN past 59 minutes), hours, or fractions of a day."""
     largest = np.nanmax(numbers)
+    if largest >= 10_000:
+        return np.where(
+            numbers % 10_000 < 6000, numbers // 10_000 + numbers // 100 % 100 / 60 + numbers % 100 / 3600, np.nan
+        )
     if largest >= 100:
         return np.where(numbers % 100 < 60, numbers // 100 + numbers % 100 / 60, np.nan)
     return numbers * 24 if largest <= 1 and np.nanmax(numbers % 1) else numbers
@@ -149,7 +170,7 @@ def _days(dates: Sequence[Parts | None], codes: np.ndarray, year: int | None, fi
     first = ((years - 1970) * 12 + months - 1).astype("datetime64[M]")
     found = first.astype("datetime64[D]") + (days - 1)
     if (overrun := found.astype("datetime64[M]") != first).any():
-        raise UnreadableStamp(int(np.argmax(overrun)), "is not a date in that year. Correct data.year.")
+        raise UnreadableStamp(int(np.argmax(overrun)), "is not a date in that year. Correct data.year.", "data.year")
     return np.where(months > 0, found.astype("datetime64[us]"), _NAT)
 
 
@@ -173,7 +194,9 @@ def _with_offsets(wall: np.ndarray, codes: np.ndarray, written: list[str], zone:
     utc = wall - offsets.astype("timedelta64[s]")
     if (zone := zone or zones.zone_with_offsets(utc[known], offsets[known], set(written))) is None:
         row = int(np.argmax(known & (offsets != offsets[known][0])))
-        raise UnreadableStamp(row, "is in another zone than the rows above it. Set data.timezone to the site's.")
+        raise UnreadableStamp(
+            row, "is in another zone than the rows above it. Set data.timezone to the site's.", "data.timezone"
+        )
     return zones.in_zone(utc, zone)
 
 
@@ -188,13 +211,30 @@ def _iso(cells: pa.ChunkedArray) -> np.ndarray | None:
 
 def _date_and_clock(columns: Sequence[pa.ChunkedArray]) -> tuple[pa.Array, pa.Array | None]:
     texts = [_text(column) for column in columns]
-    is_year = pc.all(pc.match_substring_regex(texts[0], r"^(\d{4})?$")).as_py()
-    if len(texts) == 1 or not is_year:
+    if len(texts) > 2:  # Beside a month and a day, two digits are a year.
+        texts[0] = pc.replace_substring_regex(
+            pc.replace_substring_regex(texts[0], r"^([7-9]\d)$", r"19\1"), r"^(\d\d)$", r"20\1"
+        )
+    if len(texts) == 1 or not pc.all(pc.match_substring_regex(texts[0], r"^(\d{4})?$")).as_py():
         return texts[0], texts[1] if len(texts) > 1 else None
     date = pc.binary_join_element_wise(*texts[:3], "-")
     if len(texts) > 4:
         return date, pc.binary_join_element_wise(texts[3], pc.utf8_lpad(texts[4], 2, "0"), ":")
     return date, texts[3] if len(texts) > 3 else None
+
+
+def _design_days(dates: Sequence[Parts | None], codes: np.ndarray, files: np.ndarray) -> np.ndarray:
+    """The rows of the lone days that a simulation writes before its run period, to size the equipment."""
+    found = np.zeros(len(codes), bool)
+    if any(date is None or date[0] for date in dates):
+        return found
+    days = np.array([dt.date(2000, *date[1:]).toordinal() for date in dates if date])[codes]
+    for rows in np.split(np.arange(len(codes)), np.flatnonzero(np.diff(files)) + 1):
+        steps = np.diff(days[rows]) % 366
+        starts = np.flatnonzero(steps > 2) + 1  # A year without 29 February steps by two.
+        if len(starts) and not steps[: starts[-1]][steps[: starts[-1]] <= 2].any() and steps[starts[-1] :].any():
+            found[rows[: starts[-1]]] = True
+    return found
 
 
 @dataclass(frozen=True)
@@ -210,12 +250,16 @@ class _Written:
 
 
 def _read_text(
-    columns: Sequence[pa.ChunkedArray], settings: FileSettings, files: np.ndarray, findings: list[Finding]
+    columns: Sequence[pa.ChunkedArray],
+    settings: FileSettings,
+    origins: Sequence[Origin],
+    files: np.ndarray,
+    findings: list[Finding],
 ) -> _Written:
     text, clock_cells = _date_and_clock(columns)
     apart = None if clock_cells is None else _clock_column(clock_cells)
     text = _dates_filled_down(text, apart[0], files) if apart else text
-    counted, is_utc = _counted(text)
+    counted, is_utc = _counted(text, np.array([origin.days_from_1904 for origin in origins])[files])
     date, clock, rest = _split(pc.if_else(np.isnat(counted), text, ""))
     seconds, rest = apart or (_clocks(clock), rest)
     has_clock = not np.isnan(seconds).all()
@@ -230,7 +274,12 @@ def _read_text(
     try:
         dates, is_open = read_dates(texts, settings.date_order, has_clock)
     except UnreadableStamp as error:
-        raise UnreadableStamp(int(np.argmax(codes == error.position)), error.cause) from None
+        raise UnreadableStamp(int(np.argmax(codes == error.position)), error.cause, error.setting) from None
+    ends = bool((seconds == 86400).any() and not (seconds == 0).any())
+    if ends and (sizing := _design_days(dates, codes, files)).any():
+        dates, is_open, codes = [*dates, None], [*is_open, False], np.where(sizing, len(dates), codes)
+        message = f"The first {sizing.sum():,} rows are lone design days before the run period, so they have no time."
+        findings.append(Finding("design_days", message, rows=int(sizing.sum())))
     days = np.where(np.isnat(counted), _days(dates, codes, settings.year, files), counted)
     if np.isnat(days).all() and has_clock:
         raise UnreadableStamp(0, "has no date. Name both columns, as in time: [Date, Time].")
@@ -239,38 +288,65 @@ def _read_text(
     wall = days + np.round(np.nan_to_num(seconds) * 1e6).astype("timedelta64[us]")
     wall = unswapped(wall, np.array(is_open)[codes] & ~np.isnat(wall), findings)
     has_year = settings.year is not None or all(date is None or date[0] for date in dates)
-    ends = bool((seconds == 86400).any() and not (seconds == 0).any())
     return _Written(wall, rest_codes, written, is_utc, has_year, ends)
 
 
+def _placed(wall: np.ndarray, clocks: Sequence[dt.tzinfo | None], files: np.ndarray, series: np.ndarray) -> pd.Series:
+    """Each file's clock readings as moments, in the zone of the first file that has one."""
+    if (first := next(filter(None, clocks), None)) is None:
+        return pd.Series(wall)
+    time = zones.localised(wall, first, series)
+    for other in {clock for clock in clocks if clock and clock != first}:
+        is_own = np.array([clock == other for clock in clocks])[files]
+        time = time.mask(is_own, zones.localised(wall, other, series).dt.tz_convert(first))
+    return time
+
+
 def read_stamps(
-    columns: Sequence[pa.ChunkedArray], header: str, settings: FileSettings, files: np.ndarray, series: np.ndarray
+    columns: Sequence[pa.ChunkedArray],
+    settings: FileSettings,
+    origins: Sequence[Origin],
+    files: np.ndarray,
+    series: np.ndarray,
 ) -> Stamps:
-    """`files` and `series` give each row a code: for its file, and for the run of readings that it belongs to."""
-    zone = zones.zone_named(settings.timezone) if settings.timezone else None
+    """`files` and `series` give each row a code: its file's place in `origins`, and its run of readings."""
+    zone, stamps = zones.zone_named(settings.timezone) if settings.timezone else None, Stamps(pd.Series())
 
     def placed(wall: np.ndarray, own: dt.tzinfo | None = None) -> pd.Series:
-        own = own or zones.zone_in_header(header) or zone
-        return pd.Series(wall) if own is None else zones.localised(wall, own, series).dt.tz_convert(zone or own)
+        if settings.date_order in ("dmy", "mdy") and all(origin.is_workbook for origin in origins):
+            wall = wall if stamps.findings else unswapped_throughout(wall, stamps.findings)
+        return _placed(wall, [own or origin.zone or zone for origin in origins], files, series)
 
     if len(columns) == 1 and pa.types.is_timestamp(columns[0].type):
         time = columns[0].to_pandas().dt.as_unit("us")
-        return Stamps(time.dt.tz_convert(zone or time.dt.tz) if time.dt.tz else placed(time.to_numpy()))
-    if len(columns) == 1 and (wall := _iso(columns[0])) is not None:
-        return Stamps(placed(wall))
-
-    findings: list[Finding] = []
-    read = _read_text(columns, settings, files, findings)
-    if not read.has_year and (zone or any(read.zones)):
-        raise UnreadableStamp(0, "has no year, which daylight saving depends on. Set data.year.")
-    if any(read.zones) and not np.isnat(read.wall).all():
-        time = _with_offsets(read.wall, read.zone_codes, read.zones, zone)
+        time = time if time.dt.tz else placed(time.to_numpy())
+    elif len(columns) == 1 and (wall := _iso(columns[0])) is not None:
+        time = placed(wall)
     else:
-        time = placed(read.wall, dt.UTC if read.is_utc else None)
-    if not read.has_year:
-        message = f"The stamps have no year, so they are shown in {time.min().year}. data.year gives the real one."
-        findings.append(Finding("no_year", message))
-    if read.is_utc and zone is None:
-        message = "The stamps are Unix time, read as UTC. Set data.timezone to get the site's hours and days."
-        findings.append(Finding("utc_clock", message))
-    return Stamps(time, read.has_year, read.ends, findings)
+        read = _read_text(columns, settings, origins, files, stamps.findings)
+        stamps.has_year, stamps.ends = read.has_year, read.ends
+        if not read.has_year and (zone or any(read.zones)):
+            raise UnreadableStamp(0, "has no year, which daylight saving depends on. Set data.year.", "data.year")
+        if any(read.zones) and not np.isnat(read.wall).all():
+            time = _with_offsets(read.wall, read.zone_codes, read.zones, zone)
+            if zone is None and len(written := set(read.zones) - {""}) == 1 and written <= zones.OPEN_ABBREVIATIONS:
+                stamps.open_zone = written.pop()
+        else:
+            time = placed(read.wall, dt.UTC if read.is_utc else None)
+        if not read.has_year:
+            message = f"The stamps have no year, so they are shown in {time.min().year}. data.year gives the real one."
+            stamps.findings.append(Finding("no_year", message))
+        if read.is_utc and zone is None:
+            message = "The stamps are Unix time, read as UTC. Set data.timezone to get the site's hours and days."
+            stamps.findings.append(Finding("utc_clock", message))
+    stamps.time = time.dt.tz_convert(zone) if zone else time
+    return stamps
+
+
+def split_ranges(cells: pa.ChunkedArray) -> list[pa.ChunkedArray]:
+    """The starts and the ends of a column of `start to end` cells; or any other column by itself."""
+    pattern = f"^ *{DATE_RANGE}$"
+    if not pa.types.is_string(cells.type) or not pc.any(pc.match_substring_regex(cells[:100], pattern)).as_py():
+        return [cells]
+    first, last = pc.extract_regex(cells, pattern).flatten()
+    return [pc.coalesce(first, cells), last]

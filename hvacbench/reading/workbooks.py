@@ -2,6 +2,7 @@
 
 import datetime as dt
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -12,17 +13,20 @@ from pathlib import Path
 from typing import Any
 
 from hvacbench.common import InputError
+from hvacbench.reading.cells import UNSAVED_FORMULA
 from hvacbench.reading.grids import BLOCK_ROWS, HEAD_ROWS, Block, Grid, block_of
 
 MAX_UNPACKED_BYTES = 1_000_000_000
+_FORMULA = re.compile(rb'(?:t="(str)"[^<>]*)?><f[^<>]*>[^<]*</f>(?:<v>([^<]{0,2}))?')
+"""Whether a formula's result is text, and the start of that result."""
 
 
 def _cell_text(value: Any) -> str:
     """A workbook's value as ISO text. Excel keeps time as a fraction of a day, so it is rounded to the second."""
     if isinstance(value, dt.time):
         value = dt.datetime.combine(dt.date.min, value) - dt.datetime.min
-    elif isinstance(value, dt.datetime) and value < dt.datetime(1900, 1, 3):
-        value -= dt.datetime(1899, 12, 31)
+    elif isinstance(value, dt.datetime) and value < dt.datetime(1904, 1, 4):  # A clock time of 24:00 or more.
+        value -= dt.datetime(1904, 1, 1) if value.year == 1904 else dt.datetime(1899, 12, 31)
     if isinstance(value, dt.timedelta):
         minutes, seconds = divmod(round(value.total_seconds()), 60)
         return f"{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
@@ -65,17 +69,45 @@ def _sheet_blocks(read_rows: Callable[[], Iterable[Sequence[Any]]], _numeric: Co
         line, size = line + len(cells), BLOCK_ROWS
 
 
+def _unsaved_values(archive: zipfile.ZipFile) -> tuple[object, ...]:
+    """What formulas read as if a program wrote them and no spreadsheet has worked them out: nothing, or all 0."""
+    sheets = (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/sheet"))
+    saved = {match for sheet in sheets if b"</f>" in sheet for match in _FORMULA.findall(sheet)}
+    if saved == {(b"", b"0")} and b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml"):
+        return (0,)
+    return (None,) if (b"", b"") in saved else ()
+
+
+def _with_formulas_marked(values: Any, formulas: Any, unsaved: tuple[object, ...]) -> Iterator[list[Any]]:
+    for row, written in zip(values.iter_rows(values_only=True), formulas.iter_rows(values_only=True), strict=True):
+        pairs = zip(row, written, strict=True)
+        yield [UNSAVED_FORMULA if value in unsaved and text != value else value for value, text in pairs]
+
+
 def xlsx_grids(path: Path) -> list[Grid]:
     import openpyxl
+
+    def sheets(data_only: bool) -> list[Any]:
+        found = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=data_only).worksheets
+        for sheet in found:
+            sheet.reset_dimensions()  # Exporters often declare a wrong size.
+        return found
 
     with decoding("a workbook"):
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise InputError(f"unpacks to over the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB. Save it as CSV.")
-        sheets = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True).worksheets
-    for sheet in sheets:
-        sheet.reset_dimensions()  # Exporters often declare a wrong size.
-    return [Grid(partial(_sheet_blocks, partial(sheet.iter_rows, values_only=True)), sheet.title) for sheet in sheets]
+            unsaved = _unsaved_values(archive)
+        values = sheets(data_only=True)
+        readers: list[Any] = [partial(sheet.iter_rows, values_only=True) for sheet in values]
+        if unsaved:
+            readers = [
+                partial(_with_formulas_marked, *both, unsaved) for both in zip(values, sheets(False), strict=True)
+            ]
+    return [
+        Grid(partial(_sheet_blocks, rows), sheet.title, days_from_1904=sheet.parent.epoch.year == 1904)
+        for sheet, rows in zip(values, readers, strict=True)
+    ]
 
 
 def xls_grids(path: Path) -> list[Grid]:
@@ -92,4 +124,7 @@ def xls_grids(path: Path) -> list[Grid]:
     def rows(sheet: Any) -> Iterator[list[Any]]:
         return ([value(cell) for cell in row] for row in sheet.get_rows())
 
-    return [Grid(partial(_sheet_blocks, partial(rows, sheet)), sheet.name) for sheet in book.sheets()]
+    return [
+        Grid(partial(_sheet_blocks, partial(rows, sheet)), sheet.name, days_from_1904=bool(book.datemode))
+        for sheet in book.sheets()
+    ]

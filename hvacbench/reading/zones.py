@@ -32,6 +32,8 @@ _REGIONS: dict[str, dict[str, float]] = {
     "Pacific/Auckland": {"NZST": 12, "NZDT": 13},
 }
 ABBREVIATIONS = {name: round(hours * 3600) for names in _REGIONS.values() for name, hours in names.items()}
+OPEN_ABBREVIATIONS = {"CST", "IST", "AST"}
+"""Alone, these also stand for China, for Ireland or Israel, and for Arabia."""
 OFFSET = r"(?:UTC|GMT)? ?([+-])(\d\d?)(?::?(\d\d))?"
 
 
@@ -58,8 +60,10 @@ def zone_in_header(header: str) -> dt.tzinfo | None:
     return zone_named(match[1].strip() if match[1] else "UTC") if match else None
 
 
-def in_zone(utc: np.ndarray, zone: dt.tzinfo) -> pd.Series:
-    return pd.Series(utc).dt.tz_localize("UTC").dt.tz_convert(zone)
+def in_zone(utc: np.ndarray, zone: dt.tzinfo | None) -> pd.Series:
+    """The inverse of `instants`."""
+    time = pd.Series(utc.astype("datetime64[us]"))
+    return time if zone is None else time.dt.tz_localize("UTC").dt.tz_convert(zone)
 
 
 def wall_clock(time: pd.Series) -> np.ndarray:
@@ -119,6 +123,23 @@ def localised(wall: np.ndarray, zone: dt.tzinfo, series: np.ndarray | None = Non
     for _, rows in pd.Series(twice).groupby(keys):
         is_summer[rows] = ~_in_second_pass(wall[rows], bool(newest_first))
     return naive.dt.tz_localize(zone, ambiguous=is_summer, nonexistent=skipped)
+
+
+def on_clock(wall: np.ndarray, zone: dt.tzinfo | None) -> pd.Series:
+    """Clock readings as moments, if their zone is known."""
+    wall = wall.astype("datetime64[us]")
+    return pd.Series(wall) if zone is None else localised(wall, zone)
+
+
+def days_later(time: pd.Series, days: np.ndarray | int) -> pd.Series:
+    """At the same time of day, whatever the clocks do in between."""
+    shift = pd.to_timedelta(np.broadcast_to(days, len(time)), "D").to_numpy()
+    return on_clock(wall_clock(time) + shift, time.dt.tz).set_axis(time.index)
+
+
+def is_dated_only(time: pd.Series) -> bool:
+    wall = wall_clock(time.dropna())
+    return bool((wall == wall.astype("datetime64[D]")).all())
 
 
 def near_clock_change(wall: np.ndarray) -> np.ndarray:

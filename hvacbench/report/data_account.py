@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from hvacbench.common import InputError
+from hvacbench.common import InputError, listing
 from hvacbench.dataset import Dataset
-from hvacbench.reading import Account, Finding, data_files
+from hvacbench.reading import Account, Finding
 from hvacbench.report.delimited import write_csv
 from hvacbench.report.document import Block, Document, Section, Table, Text
 
@@ -29,11 +29,12 @@ def _columns_table(dataset: Dataset) -> Table:
     rows: list[tuple[object, ...]] = []
     for name in (*dataset.coding.inputs, dataset.settings.target):
         if levels := dataset.coding.levels.get(name):
-            rows.append((name, f"{len(levels)} categories", "", "", ""))
+            rows.append((name, f"{len(levels)} categories", "", "", "", ""))
         else:
             values = dataset.table[name].to_numpy()
-            rows.append((name, dataset.units.get(name, ""), values.min(), values.mean(), values.max()))
-    frame = pd.DataFrame(rows, columns=["Column", "Unit", "Lowest", "Mean", "Highest"])
+            kind = {"total": "running total", None: ""}.get(own := dataset.columns[name].kind, own)
+            rows.append((name, dataset.units.get(name, ""), kind, values.min(), values.mean(), values.max()))
+    frame = pd.DataFrame(rows, columns=["Column", "Unit", "Kind", "Lowest", "Mean", "Highest"])
     return Table("columns", "The inputs and the target", frame, in_terminal=True)
 
 
@@ -56,15 +57,13 @@ def check_document(checked: "Checked") -> Document:
 def draft_document(draft: "Draft") -> Document:
     dataset = draft.checked.dataset
     choice = Text(f"Predicts {dataset.settings.target} from {', '.join(dataset.coding.inputs)}.", "lead")
-    reasons = [Text(f'"{name}" is left out: {why}.', "lead") for name, why in draft.left_out.items()]
+    reasons = [Text(f"Left out, because {why}: {listing(names, 12)}.", "lead") for why, names in draft.reasons.items()]
     sections = [Section("The config", [choice, *reasons]), account_section(dataset.account, dataset.findings)]
     return Document(str(draft.path), [*sections, _splits_section(draft.checked)], dataset.settings.simulated)
 
 
 def export_table(dataset: Dataset, path: Path) -> None:
-    """Write the table that the models would see, but never over a file that it was read from."""
-    if path.exists() and any(path.samefile(file) for file in data_files(dataset.settings).values()):
-        raise InputError(f"--export: {path} is the data itself. Choose another name.")
+    """Write the table that the models would see."""
     if path.suffix.lower() not in (".csv", ".txt"):
         raise InputError(f"--export: the table is written as CSV. Name the file {path.stem or 'table'}.csv.")
     write_csv(dataset.table, path)

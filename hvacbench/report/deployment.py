@@ -72,8 +72,11 @@ def prediction_document(model: "SavedModel", tally: "Tally") -> Document:
         lead += f" The mean is {_amount(tally.total / tally.predicted, model)}."
         lead += "" if tally.extrapolated else " No row is extrapolated."
     warnings = list(tally.notes)
+    if tally.not_kept:
+        rules = listed(model.card.data.keep)
+        warnings.append(f"No prediction for {_rows(tally.not_kept)}: the model knows only rows in which {rules}.")
     if tally.missing:
-        warnings.append(f"No prediction for {_rows(tally.rows - tally.predicted)}. Missing: {_counts(tally.missing)}.")
+        warnings.append(f"No prediction for {_rows(sum(tally.missing.values()))}. Missing: {_counts(tally.missing)}.")
     if tally.extrapolated:
         causes = [f"Beyond the training rows: {_counts(tally.beyond)}."] * bool(tally.beyond)
         causes += [f"An unseen combination of inputs: {tally.combinations:,}."] * bool(tally.combinations)
@@ -104,16 +107,19 @@ def _drift_blocks(drift: "Drift", model: "SavedModel") -> list[Block]:
 
 
 def _decision(outcome: "Update") -> str:
+    if outcome.rejected:
+        return f"The model is unchanged, because the corrected readings look faulty: {outcome.rejected}."
+    unchanged = "Nothing else was learned" if outcome.corrected_rows else "The model is unchanged"
     if outcome.drift and outcome.drift.implausible:
-        return f"The model is unchanged, because the measurements look faulty: {outcome.drift.implausible}."
+        return f"{unchanged}, because the measurements look faulty: {outcome.drift.implausible}."
     if outcome.trial is None:
-        return "The model is unchanged: there are too few new rows to learn from some and test on the rest."
+        return f"{unchanged}: there are too few new rows to learn from some and test on the rest."
     before, after = (_amount(rmse, outcome.model) for rmse in (outcome.trial.rmse_before, outcome.trial.rmse_after))
     evidence = (
         f"On the last {_rows(outcome.trial.rows)}, which neither model had learned from, "
         f"the old model's RMSE is {before} and the new one's is {after}."
     )
-    if outcome.kept:
+    if outcome.trial.rmse_after < outcome.trial.rmse_before:
         return (
             f"Kept the new model. {evidence} It has now learned those rows too; its ranges and intervals are current."
         )
@@ -125,6 +131,9 @@ def update_document(outcome: "Update") -> Document:
     blocks = _drift_blocks(drift, model) if drift else []
     if outcome.known_rows:
         blocks.append(Text(f"Skipped {_rows(outcome.known_rows)} that the model had already learned.", "lead"))
+    if outcome.corrected_rows and not outcome.rejected:
+        replaced = f"Replaced {_rows(outcome.corrected_rows)} that it had learned with other values, and fitted again."
+        blocks.append(Text(replaced, "lead"))
     blocks.append(Text(_decision(outcome), "lead"))
     if drift and drift.drifted:
         advice = "If the plant or a sensor has changed for good, `fit` a new model on the rows since the change."

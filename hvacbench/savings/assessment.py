@@ -85,6 +85,7 @@ class Assessment:
         """One row for each interval of the reporting period. `avoided` adds up to the headline."""
         after, avoided = self.after, self.predicted - self.after.energy
         when = {"start": after.starts} | ({"days": after.days} if after.cadence == "billing" else {})
+        when |= {"measured_share": after.shares} if (after.shares < 1).any() else {}
         amounts = {"predicted": self.predicted, "measured": after.energy, "avoided": avoided}
         return pd.DataFrame(when | amounts | {"cumulative": avoided.cumsum(), "extrapolated": self.support.unseen})
 
@@ -98,15 +99,15 @@ def with_calendar(meter: Meter) -> Meter:
     return replace(meter, inputs=meter.inputs.assign(**lacking))
 
 
-def assess(before: Meter, after: Meter, choice: ModelChoice) -> Assessment:
+def assess(before: Meter, after: Meter, choice: ModelChoice, time_of_week: bool = True) -> Assessment:
     """Fit the model to `before`, and set its prediction against what was measured in `after`."""
-    if choice.name == "towt":
+    if time_of_week or choice.name == "towt":
         before, after = with_calendar(before), with_calendar(after)
     rows = len(before.days)
     baseline = fit_baseline(choice, before) if rows >= FEWEST_ROWS else None
     if baseline is None or rows < baseline.parameters + SPARE_ROWS:
         raise InputError(f"savings.baseline: its {rows} usable rows are too few for {choice.label}. Lengthen it.")
     if not len(after.days):
-        raise InputError("savings.reporting: none of its rows is usable. Lengthen it, or set savings.days.")
+        raise InputError("savings.reporting: none of its rows is usable. Lengthen it, or set data.days.")
     predicted = baseline.model.predict(after.inputs) * after.sizes
     return Assessment(before, after, baseline, predicted, support_for(before, after))

@@ -1,6 +1,5 @@
 """The `savings` workflow: from a config to a finding, with all that a reviewer needs to check it."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
@@ -9,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.common import InputError, located
-from hvacbench.config import Config, ConfigSource, DateRange, ModelChoice, load_config, parse_model
-from hvacbench.dataset import Dataset
+from hvacbench.config import Config, ConfigSource, DateRange, FileSource, ModelChoice, load_config, parse_model
+from hvacbench.dataset import Dataset, load_dataset
 from hvacbench.models import TemperatureBaseline, temperature_candidates
+from hvacbench.quantities import measured_by
 from hvacbench.reading import calendar_name
 from hvacbench.savings import guideline
 from hvacbench.savings.assessment import CONFIDENCE, Assessment, assess
 from hvacbench.savings.meter import DAY, Meter
-from hvacbench.savings.reading import read_meter
+from hvacbench.savings.metering import meter_of
 
 DEFAULT_MODELS = {"hourly": "towt", "daily": "towt", "billing": "change-point"}
 WIDE_BAND, NOTABLE_DRIFT = 3, 0.03
@@ -49,7 +49,20 @@ class Period:
 
 @dataclass(frozen=True)
 class Savings:
-    """`avoided`, `lower` and `upper` are in `unit`; `fraction` is of the predicted use."""
+    """The energy avoided in a reporting period.
+
+    Attributes
+    ----------
+    name, model : of the config, and of the baseline's model
+    unit : of the energy: the target's own, or for a rate that times hours
+    avoided : predicted less measured use [`unit`]
+    fraction : `avoided` over the predicted use
+    lower, upper : the 90% band on `avoided` [`unit`]
+    baseline, reporting : each period's span, its intervals and its measured use
+    warnings, notes : what to look into, and what was assumed about the data
+    assessment : the meter, the fitted model and the parts of the band
+    dataset : the prepared rows, with their account
+    """
 
     name: str
     model: str
@@ -67,21 +80,29 @@ class Savings:
 
     @property
     def verdict(self) -> Literal["saving", "increase", "no clear change", "unsupported"]:
+        """What the band shows, unless the baseline has not seen the reporting period's conditions."""
         if self.assessment.support.reasons:
             return "unsupported"
         return "saving" if self.lower > 0 else "increase" if self.upper < 0 else "no clear change"
 
     @property
     def intervals(self) -> pd.DataFrame:
+        """Each reporting interval's predicted, measured and avoided energy [`unit`]."""
         return self.assessment.intervals
 
     @property
     def checks(self) -> list[guideline.Check]:
+        """The limits of Guideline 14, each with its value and whether it is met."""
         found = self.assessment
         return guideline.checks(found.fit, found.formula, found.before, found.after)
 
     def summary(self) -> dict[str, Any]:
-        """Everything but the per-interval table, in plain types."""
+        """Everything but the per-interval table, in plain types.
+
+        Returns
+        -------
+        dict : what `--json` prints
+        """
         found, formula, half = self.assessment, self.assessment.formula, self.assessment.guideline_half_width
         headline = ("avoided", "fraction", "lower", "upper", "verdict", "unit", "model", "warnings", "notes")
         return {name: getattr(self, name) for name in headline} | {
@@ -104,7 +125,7 @@ def _with_temperature(choice: ModelChoice, dataset: Dataset, meter: Meter) -> Mo
     """A model sees only names. If those leave the temperature open, the file's units may settle it."""
     names = list(meter.inputs)
     found = [names[at] for at in temperature_candidates(names, meter.inputs.to_numpy())]
-    in_degrees = [name for name in found if dataset.units.get(name) in ("°C", "°F")]
+    in_degrees = [name for name in found if measured_by(dataset.units.get(name)) == "temperature"]
     if len(in_degrees) != 1 or not isinstance(choice.build(), TemperatureBaseline):
         return choice
     return choice.model_copy(update={"settings": {"temperature": in_degrees[0]} | choice.settings})
@@ -164,10 +185,10 @@ def _estimate(config: Config) -> Savings:
         )
     with located("savings.model"):
         choice = settings.choice(config.models)
-    reading = read_meter(config.data.model_copy(update={"inputs": config.listed_inputs}), settings)
-    meter = reading.meter
-    choice = _with_temperature(choice or config.model(DEFAULT_MODELS[meter.cadence]), reading.dataset, meter)
-    found = assess(meter.during(settings.baseline), meter.during(settings.reporting), choice)
+    dataset = load_dataset(config.data.model_copy(update={"inputs": config.listed_inputs}), purpose="savings")
+    meter, unit, notes = meter_of(dataset, settings)
+    choice = _with_temperature(choice or config.model(DEFAULT_MODELS[meter.cadence]), dataset, meter)
+    found = assess(meter.during(settings.baseline), meter.during(settings.reporting), choice, settings.time_of_week)
     periods = {
         "baseline": Period.of(settings.baseline, found.before),
         "reporting": Period.of(settings.reporting, found.after),
@@ -175,21 +196,31 @@ def _estimate(config: Config) -> Savings:
     return Savings(
         name=config.name,
         model=choice.label,
-        unit=reading.unit,
+        unit=unit,
         avoided=found.avoided,
         fraction=found.fraction,
         lower=found.lower,
         upper=found.upper,
         **periods,
         warnings=(*(f"{reason}." for reason in found.support.reasons), *_warnings(found, periods)),
-        notes=(*reading.notes, *found.baseline.model.notes_),
+        notes=(*notes, *found.baseline.model.notes_),
         assessment=found,
-        dataset=reading.dataset,
+        dataset=dataset,
     )
 
 
-def estimate_savings(config: ConfigSource, data: str | os.PathLike[str] | None = None) -> Savings:
-    """The energy avoided in the config's reporting period, by a model of its baseline period."""
+def estimate_savings(config: ConfigSource, data: FileSource | None = None) -> Savings:
+    """Estimate the energy avoided in the config's reporting period, by a model of its baseline period.
+
+    Parameters
+    ----------
+    config : a path, a dictionary or a `Config`, with a `savings` section
+    data : a file, folder, glob or DataFrame to read in place of `data.path`
+
+    Returns
+    -------
+    Savings : the estimate, its 90% band and its verdict
+    """
     config = load_config(config, data)
     with located(config.origin):
         return _estimate(config)

@@ -24,13 +24,15 @@ class Meter:
     stamps: pd.DatetimeIndex
     starts: pd.DatetimeIndex
     days: FloatArray
+    shares: FloatArray
+    """The part of each interval's use that was measured, and so is in `energy`."""
     energy: FloatArray
     inputs: pd.DataFrame
 
     @property
     def sizes(self) -> FloatArray:
-        """What energy is divided by before it is modelled, and weighted by: a bill's days, and otherwise 1."""
-        return self.days if self.cadence == "billing" else np.ones(len(self.days))
+        """What energy is divided by before it is modelled, and weighted by: its measured share, times a bill's days."""
+        return self.shares * self.days if self.cadence == "billing" else self.shares
 
     @property
     def use(self) -> FloatArray:
@@ -41,7 +43,9 @@ class Meter:
         return self.starts + (self.days * 86_400e6).round().astype("timedelta64[us]")
 
     def where(self, chosen: BoolArray) -> "Meter":
-        parts = {name: getattr(self, name)[chosen] for name in ("stamps", "starts", "days", "energy", "inputs")}
+        parts = {
+            name: getattr(self, name)[chosen] for name in ("stamps", "starts", "days", "shares", "energy", "inputs")
+        }
         return replace(self, **parts)
 
     def during(self, period: DateRange) -> "Meter":

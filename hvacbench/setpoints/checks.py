@@ -1,17 +1,15 @@
 """Holding the config's account of the plant against the logged rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from hvacbench.arrays import BoolArray, FloatArray
+from hvacbench.arrays import FloatArray
 from hvacbench.common import InputError
-from hvacbench.dataset import Dataset
-from hvacbench.reading import Account, Finding
+from hvacbench.dataset import Dataset, off_limit
+from hvacbench.reading import Finding
 from hvacbench.setpoints.roles import Roles
 
-OFF_SHARE = 0.02
-"""At or below this share of its 95th percentile of power, the plant counts as off."""
 LOOSE, BROKEN = 0.2, 0.5
 """A rule's scatter, as a share of its input's spread, at which it is flagged and at which it is refused."""
 SENSOR_SHARE = 0.01
@@ -35,22 +33,12 @@ def logged_columns(dataset: Dataset) -> dict[str, FloatArray]:
     return columns | {dataset.settings.target: dataset.target.to_numpy(float)}
 
 
-def _without(dataset: Dataset, dropped: BoolArray, reason: str) -> Dataset:
-    if not dropped.any():
-        return dataset
-    whole = {"table": dataset.table, "time": dataset.time, "groups": dataset.groups}
-    kept = {name: rows[~dropped].reset_index(drop=True) for name, rows in whole.items() if rows is not None}
-    before, count = dataset.account, int(dropped.sum())
-    account = Account(before.read, before.dropped | {reason: count}, before.used - count)
-    return replace(dataset, **kept, account=account)
-
-
 def running_rows(dataset: Dataset) -> Dataset:
     """Without the rows where the plant is off, or switching it off would be the best advice."""
     power = dataset.target.to_numpy(float)
     if power.max() <= 0:
         raise InputError(f'data.target: "{dataset.settings.target}" is never above zero. Name the power to be cut.')
-    return _without(dataset, power <= OFF_SHARE * np.quantile(power[power > 0], 0.95), "plant off")
+    return dataset.without(power <= off_limit(power), "plant off")
 
 
 def ruled_rows(dataset: Dataset, roles: Roles) -> Dataset:
@@ -61,7 +49,7 @@ def ruled_rows(dataset: Dataset, roles: Roles) -> Dataset:
         undefined |= np.isnan(ruled[name])
         if undefined.mean() > 0.5:
             raise InputError(f"setpoints.follows.{name}: the rule has no value on most rows. Check what it divides by.")
-    return _without(dataset, undefined, "a rule has no value")
+    return dataset.without(undefined, "a rule has no value")
 
 
 def _reach(values: FloatArray) -> float:

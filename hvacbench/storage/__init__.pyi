@@ -5,7 +5,7 @@ from .file_list import TOP_TABLES as TOP_TABLES
 from .fits import FitFiles as FitFiles
 from .fits import fit_cache as fit_cache
 from .model_file import is_model_file as is_model_file
-from .new_rows import Chunks as Chunks
+from .new_rows import READING_KEYS as READING_KEYS
 from .new_rows import Overrides as Overrides
 from .new_rows import measured_rows as measured_rows
 from .new_rows import prepared_rows as prepared_rows
@@ -14,6 +14,7 @@ from .new_rows import settings_for as settings_for
 from .output_folder import default_folder as default_folder
 from .output_folder import publishing as publishing
 from .output_folder import require_inputs_kept as require_inputs_kept
+from .output_folder import require_not_read as require_not_read
 from .output_folder import safe_name as safe_name
 from .run_files import FORMAT as FORMAT
 from .run_files import checksum as checksum
@@ -28,4 +29,3 @@ from .saved_model import SavedModel as SavedModel
 from .saved_model import TrainingRows as TrainingRows
 from .saved_model import load_model as load_model
 from .saved_model import require_model_place as require_model_place
-from .steps import usual_step as usual_step

@@ -19,7 +19,7 @@ import numpy as np
 
 from hvacbench.common import InputError, replacing
 
-FORMAT = 1
+FORMAT = 2
 INDEX, TREE = "hvacbench-model.json", "model.json"
 MAX_BYTES = 2**31 - 1
 MAX_TEXT_BYTES = 2**24

@@ -55,6 +55,12 @@ def require_inputs_kept(folder: Path, reads: Iterable[Path]) -> None:
             )
 
 
+def require_not_read(path: Path, reads: Iterable[Path], option: str) -> None:
+    """Refuse to write over a file that the command or its config reads."""
+    if _identity(path) in set(map(_identity, reads)) - {None}:
+        raise InputError(f"{option}: {path} is an input of this command, so it is left as it is. Choose another name.")
+
+
 def _identity(path: Path) -> tuple[int, int | Path] | None:
     """The same under any spelling of a file's path, and through a link. Some network drives number no files."""
     try:

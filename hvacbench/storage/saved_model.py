@@ -1,6 +1,7 @@
 """A fitted model with all that it needs to predict, to say how sure it is, and to learn more."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, Self
@@ -14,7 +15,12 @@ from hvacbench.arrays import BoolArray, FloatArray, IntArray, require_shapes
 from hvacbench.common import InputError, gist, located, one_thread
 from hvacbench.config import DataSettings, ModelChoice
 from hvacbench.dataset import Dataset, InputCoding
+from hvacbench.reading import SECOND, Precedent, instants, on_clock, wall_clock, zone_named
 from hvacbench.storage.model_file import decode, encode, is_model_file, read_archive, write_archive
+from hvacbench.storage.upgrades import upgrade_format_1
+
+PANEL_SHARE = 0.1
+"""Where more rows than this share their time and group, a category among the inputs tells the meters apart."""
 
 
 class _Record(BaseModel):
@@ -40,6 +46,10 @@ class Card(_Record):
     """How rows are read and prepared. Its path is a file name, with no folder."""
     levels: dict[str, tuple[str, ...]]
     units: dict[str, str]
+    precedent: Precedent
+    """How the training file's columns and stamps were described."""
+    groups: tuple[str, ...] = ()
+    """The values of `data.group` among the training rows."""
     step_seconds: float | None
     """The usual time from one training row to the next."""
     protocol: str
@@ -49,6 +59,12 @@ class Card(_Record):
     """Protocol, then metric, as measured by `fit`. None is undefined."""
     notes: tuple[str, ...]
     revisions: tuple[Revision, ...] = ()
+    floors_lower: bool = True
+    """Whether an interval, like its prediction, stops at zero if the target was never negative."""
+
+    @property
+    def coding(self) -> InputCoding:
+        return InputCoding(self.data.inputs, self.levels)
 
     @field_serializer("data")
     def _as_written(self, data: DataSettings) -> dict[str, Any]:
@@ -57,31 +73,41 @@ class Card(_Record):
 
 @dataclass(frozen=True, eq=False)
 class TrainingRows:
-    """`inputs` has one column per input; a category is its level's position. `seconds` is Unix time, or all 0."""
+    """`inputs` has one column per input. A category, like one of `groups`, is its position in the card's list.
+
+    `seconds` is Unix time, or all 0. A group that was not recorded is -1.
+    """
 
     inputs: FloatArray
     target: FloatArray
     seconds: IntArray
+    groups: IntArray
 
     def __post_init__(self) -> None:
-        rows = np.size(self.target)
-        require_shapes(self, inputs=(rows, np.shape(self.inputs)[-1]), target=(rows,), seconds=(rows,))
+        rows = (np.size(self.target),)
+        require_shapes(self, inputs=(*rows, np.shape(self.inputs)[-1]), target=rows, seconds=rows, groups=rows)
 
     @classmethod
-    def of(cls, dataset: Dataset, coding: InputCoding) -> Self:
-        table, time = dataset.table, dataset.time
+    def of(cls, dataset: Dataset, card: Card) -> Self:
+        table, time, zone = dataset.table, dataset.time, card.precedent.zone
         columns = [
-            pd.Index(coding.levels[name]).get_indexer(table[name]) if name in coding.levels else table[name]
-            for name in coding.inputs
+            pd.Index(card.levels[name]).get_indexer(table[name]) if name in card.levels else table[name]
+            for name in card.data.inputs
         ]
-        seconds = np.zeros(len(table), np.int64) if time is None else time.dt.as_unit("s").astype("int64").to_numpy()
-        return cls(np.column_stack(columns).astype(float), dataset.target.to_numpy(float), seconds)
+        seconds = groups = np.zeros(len(table), np.int64)
+        if time is not None:
+            if zone is not None and bool(zone) != bool(time.dt.tz):  # Only one of the two files gives its zone.
+                time = on_clock(wall_clock(time), zone_named(zone) if zone else None)
+            seconds = instants(time) // SECOND
+        if dataset.groups is not None:
+            groups = pd.Index(card.groups, "str").get_indexer(dataset.groups)
+        return cls(np.column_stack(columns).astype(float), dataset.target.to_numpy(float), seconds, groups)
 
     def __len__(self) -> int:
         return len(self.target)
 
     def __getitem__(self, chosen: slice | IntArray | BoolArray) -> Self:
-        return type(self)(self.inputs[chosen], self.target[chosen], self.seconds[chosen])
+        return type(self)(*(part[chosen] for part in vars(self).values()))
 
     def __add__(self, later: Self) -> Self:
         return type(self)(*map(np.concatenate, zip(vars(self).values(), vars(later).values(), strict=True)))
@@ -96,23 +122,48 @@ class TrainingRows:
     def features(self, coding: InputCoding) -> pd.DataFrame:
         return coding.features(self.table(coding))
 
-    def among(self, others: Self) -> BoolArray:
-        """Which of these rows are also in `others`: the same time, and the same values to about seven digits."""
-        return self._fingerprints().isin(others._fingerprints()).to_numpy()
+    def floored(self, predicted: FloatArray) -> FloatArray:
+        """Predictions, with none below zero unless one of these rows is."""
+        return np.maximum(predicted, 0) if self.target.min() >= 0 else predicted
 
-    def _fingerprints(self) -> pd.Series:
+    def fingerprints(self) -> np.ndarray:
+        """Equal for rows with the same time, and the same values to about seven digits."""
         values = pd.DataFrame(np.column_stack([self.inputs, self.target]).astype(np.float32), self.seconds)
-        return pd.util.hash_pandas_object(values)
+        return pd.util.hash_pandas_object(values).to_numpy()
+
+    def identities(self, categories: Sequence[int]) -> np.ndarray:
+        """Equal for rows with the same time, group and `categories`. Rows that share all that count in their order."""
+        keys = pd.DataFrame(np.column_stack([self.seconds, self.groups, self.inputs[:, list(categories)]]))
+        alike = keys.groupby(list(keys))
+        return pd.util.hash_pandas_object(
+            keys.assign(nth=alike.cumcount(), of=alike.transform("size")), index=False
+        ).to_numpy()
+
+
+def _places(keys: np.ndarray, among: np.ndarray) -> IntArray:
+    distinct, firsts = np.unique(among, return_index=True)
+    return np.append(firsts, -1)[pd.Index(distinct).get_indexer(keys)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SavedModel:
+    """A fitted model, as `fit` gives it and `load_model` opens it.
+
+    Attributes
+    ----------
+    card : its name and settings, how its rows are prepared, their units, and its validation `scores` and `notes`
+    predictor : the fitted arrays
+    support : the operation that it has seen
+    intervals : the widths of its 90% intervals, in the target's unit; None with under nine tested rows
+    errors : what those were made from, oldest first
+    rows : the rows that it learned from
+    """
+
     card: Card
     predictor: Any
     support: Support
     intervals: Intervals | None
     errors: Errors
-    """What the intervals were made from, oldest first."""
     rows: TrainingRows
 
     def __repr__(self) -> str:
@@ -120,7 +171,8 @@ class SavedModel:
 
     @property
     def coding(self) -> InputCoding:
-        return InputCoding(self.card.data.inputs, self.card.levels)
+        """How its inputs become the predictor's columns."""
+        return self.card.coding
 
     @property
     def ranges(self) -> pd.DataFrame:
@@ -135,23 +187,63 @@ class SavedModel:
         )
 
     def estimate(self, inputs: pd.DataFrame) -> pd.DataFrame:
-        """For prepared inputs with no gaps: predicted, lower, upper, extrapolated, and which inputs are the cause.
+        """Predict rows that are already prepared. A target that was never negative is never predicted so.
 
-        `beyond` is the position of the first input that is out of range or an unknown category, or else -1.
+        Parameters
+        ----------
+        inputs : one column for each input, in the training units, with no gaps
+
+        Returns
+        -------
+        DataFrame : `predicted`, `lower` and `upper` in the target's unit; `extrapolated`; and `beyond`, the position
+            of the first input that is out of range or an unknown category, or else -1
         """
         x, sources = self.coding.features(inputs).to_numpy(), list(self.coding.sources.values())
         with one_thread(), np.errstate(over="ignore", invalid="ignore"):
             predicted, distance = self.predictor.predict(x), self.support.distance(x, NEAR)
             half = self.intervals.half_width(predicted, distance) if self.intervals else np.nan
-            bounds = {"predicted": predicted, "lower": predicted - half, "upper": predicted + half}
+            predicted = self.rows.floored(predicted)
+            lower = self.rows.floored(predicted - half) if self.card.floors_lower else predicted - half
+            bounds = {"predicted": predicted, "lower": lower, "upper": predicted + half}
         out_of_range, beyond = self.support.out_of_range(x), np.full(len(x), -1)
         for position, name in reversed(list(enumerate(self.coding.inputs))):
             levels = self.card.levels.get(name)
             beyond[~inputs[name].isin(levels) if levels else out_of_range[:, sources.index(name)]] = position
         return pd.DataFrame(bounds | {"extrapolated": (beyond >= 0) | (distance > 1), "beyond": beyond}, inputs.index)
 
+    def places_of(self, rows: TrainingRows, dataset: Dataset) -> IntArray:
+        """Find rows among those that it has learned: by their time and group, or failing that by their values.
+
+        Parameters
+        ----------
+        rows : the rows to look for
+        dataset : where they come from
+
+        Returns
+        -------
+        array : each one's position in `self.rows`, or -1
+        """
+        stored = self.rows
+        places = _places(rows.fingerprints(), stored.fingerprints())
+        if not (dataset.timing and dataset.timing.has_year and stored.seconds.any()):
+            return places
+        categories = [at for at, name in enumerate(self.coding.inputs) if name in self.card.levels]
+        is_panel = pd.DataFrame({"time": stored.seconds, "group": stored.groups}).duplicated().mean() > PANEL_SHARE
+        keys = (own.identities(categories if is_panel else ()) for own in (rows, stored))
+        by_time = np.where(rows.groups >= 0, _places(*keys), -1)
+        return np.where(by_time >= 0, by_time, places)
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model's file. It replaces an earlier model there, but no other file."""
+        """Write the model's file.
+
+        Parameters
+        ----------
+        path : where; an earlier model there is replaced, but no other file
+
+        Returns
+        -------
+        None
+        """
         require_model_place(Path(path))
         arrays: dict[str, np.ndarray] = {}
         parts = {name: encode(getattr(self, name), name, arrays) for name in _PARTS}
@@ -181,11 +273,21 @@ def _require_consistent(model: SavedModel) -> None:
         require_shapes(intervals, **dict.fromkeys(["levels", "half_widths"], (len(intervals.levels),)))
     if model.card.protocol not in model.card.scores.keys() & model.card.tested_on.keys() or not support.radius > 0:
         raise ValueError("its parts do not belong together")
+    zone_named(model.card.precedent.zone or "UTC")
     model.estimate(model.rows.table(coding).iloc[[0]])
 
 
 def load_model(source: ModelSource) -> SavedModel:
-    """Open a file that `fit` wrote. Nothing in it is run as code."""
+    """Open a file that `fit` wrote, with this or any earlier release. Nothing in it is run as code.
+
+    Parameters
+    ----------
+    source : the file's path, or a model, which is given back
+
+    Returns
+    -------
+    SavedModel : a damaged or foreign file raises `InputError`
+    """
     if isinstance(source, SavedModel):
         return source
     with located(source):
@@ -195,6 +297,8 @@ def load_model(source: ModelSource) -> SavedModel:
             raise InputError(f"cannot read this model ({error.strerror}). Check the path.") from error
         try:
             tree, arrays = read_archive(Path(source))
+            if "precedent" not in tree["card"]:
+                upgrade_format_1(tree, arrays)
             parts = {name: decode(tree[name], name, arrays) for name in _PARTS}
             model = SavedModel(Card.model_validate(tree["card"]), **parts)
             _require_consistent(model)

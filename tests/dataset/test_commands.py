@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,8 @@ def test_init_leaves_out_what_is_unfair_and_says_why(cli, tmp_path):
     assert done.returncode == 0
     assert 'hvacbench run "my plant.yaml"' in done.stderr
     text = (tmp_path / "my plant.yaml").read_text(encoding="utf-8")
-    for reason in ("No.: it is a row counter", "cop: it gives the target away", "pump_kw: it gives", '"see log"'):
-        assert reason in text
+    for reason in ("row counter.*: No.", "an efficiency.*: cop", "part of the target: pump_kw", '"see log"'):
+        assert re.search(reason, text.replace("\n  #", ""))
     report = json.loads(cli("check", "my plant.yaml", "--json").stdout)
     assert (report["inputs"], report["rows"]["used"], report["simulated"]) == (SEVEN, 120, True)
     assert [split["protocol"] for split in report["splits"]] == ["kfold", "holdout", "blocked"]

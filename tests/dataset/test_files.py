@@ -131,7 +131,7 @@ def test_a_comma_before_three_digits_is_never_guessed(load):
         ("x,kw\n1,2\n\n2,about 3\n3,4\n", r'data.target: log.csv, line 4, column "kw": "about 3".*data.missing'),
         ("x,kw\nabc,2\n2,3\n3,4\n", 'line 2, column "x": "abc"'),
         ("x,kw\n1,2\n2,3\n3x,4\n", 'line 4, column "x": "3x"'),
-        ("x,kw\n1,2 kW\n2,3 kW\n3,4 W\n", "line 4.*is in W, but earlier values are in kW"),
+        ("x,kw\n1,2 kW\n2,3 kW\n3,4 kWh\n", "line 4.*is in kWh, but earlier values are in kW"),
         ("x,kw\n1,2\n2,3,5\n3,4\n", "line 3 has more cells"),
         ('x,kw,note\n1,2,"a\n2,3,b\n3,4,c\n', "line 2: a quote is opened"),
         ('x,kw,note\n1,2,a\n2,3,"b\n3,4,c\n', "line 3: a quote is opened"),

@@ -7,7 +7,8 @@ import pytest
 
 from hvacbench.common import InputError
 from hvacbench.config.data import DataSettings
-from hvacbench.dataset import stream_rows
+from hvacbench.dataset import RowStream
+from hvacbench.reading import Precedent
 
 PAIRS = "{}\n2024-01-01 01:00,10,2024-01-01 00:00,1\n2024-01-01 02:00,20,2024-01-01 01:00,2\n,,2024-01-01 02:00,3\n"
 SCATTER = [(3, 10), (9, 31), (4, 17), (7, 22), (1, 8), (8, 29), (2, 5), (6, 26), (5, 13), (5, 19)]
@@ -46,7 +47,7 @@ def test_other_dates_of_one_table_are_not_joined_on(load):
 def test_rows_of_different_moments_are_not_streamed(tmp_path):
     (tmp_path / "a.csv").write_text(PAIRS.format("Time,x,Time,kw"), encoding="utf-8")
     with pytest.raises(InputError, match="a time column for each point"):
-        stream_rows(DataSettings(path="a.csv", target="kw", inputs=["x"]), tmp_path / "a.csv")
+        RowStream(DataSettings(path=tmp_path / "a.csv", target="kw", inputs=["x"]), Precedent({}))
 
 
 @pytest.mark.parametrize("header", ["% x y kw", "# x y kw", "x (C)  y [%]  kw"])

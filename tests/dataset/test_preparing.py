@@ -4,8 +4,9 @@ import pytest
 
 from hvacbench import InputError
 from hvacbench.config.data import DataSettings
-from hvacbench.dataset import append_rows, load_sites, stream_rows
+from hvacbench.dataset import RowStream, append_rows, load_sites
 from hvacbench.dataset.expressions import Expression
+from hvacbench.reading import Precedent
 
 
 def log(step, start="2024-01-01", **columns):
@@ -212,6 +213,8 @@ def test_a_stream_keeps_every_row_and_needs_only_the_inputs(tmp_path):
     assert DataSettings.model_validate(settings.model_dump(mode="json")) == settings
     frame = log("h", cold=1, hot=[None, *range(999)], flow=3, given=4, note="007")[::-1]
     frame.to_csv(tmp_path / "new.csv", index=False, date_format="%d/%m/%Y %H:%M")
-    written, prepared = map(pd.concat, zip(*stream_rows(settings, tmp_path / "new.csv"), strict=True))
+    blocks = list(RowStream(settings.at(tmp_path / "new.csv"), Precedent({})))
+    written, prepared = pd.concat(block.written for block in blocks), pd.concat(block.inputs for block in blocks)
+    assert all(block.kept.all() for block in blocks)
     assert written["note"].tolist() == ["007"] * 1000
     np.testing.assert_array_equal(prepared, np.c_[frame["hot"] - 1, [6] * 1000, [4] * 1000, frame["time"].dt.hour])

@@ -75,7 +75,7 @@ def test_the_output_never_replaces_the_input_or_the_model(cli, network, log, out
 def test_a_failure_leaves_the_earlier_output(cli, network, log):
     Path("out.csv").write_text("earlier", encoding="utf-8")
     log[:5].drop(columns="load_kw").to_csv("new.csv", index=False)
-    done = cli("predict", network, "new.csv", "--out", "out.csv")
+    done = cli("predict", network, "new.csv", "--out", "out.csv", "--force")
     assert done.returncode == 2 and 'no column "load_kw"' in done.stderr
     assert Path("out.csv").read_text(encoding="utf-8") == "earlier"
 
@@ -85,11 +85,16 @@ def test_earlier_predictions_are_kept_beside_the_new(network, log):
     assert list(twice)[-8:] == [*(f"earlier_{name}" for name in ADDED), *ADDED]
 
 
-def test_another_unit_is_refused(log, config_for):
-    rows = log[:60].rename(columns={"cw_supply_c": "Tower (°C)"})
-    model = hvacbench.fit(config_for(rows, inputs=["load_kw", "Tower"]), "linear", jobs=1)
-    with pytest.raises(InputError, match='"Tower" is in °F, but the model learned it in °C'):
-        hvacbench.predict(model, rows.rename(columns={"Tower (°C)": "Tower (°F)"}))
+def test_another_unit_is_converted_or_else_refused(log, config_for):
+    rows = log[:60].assign(rise=log["chw_return_c"] - log["chw_supply_c"])
+    rows = rows.rename(columns={"cw_supply_c": "Tower (°C)", "rise": "Delta T (°C)"})
+    model = hvacbench.fit(config_for(rows, inputs=["load_kw", "Tower", "Delta T"]), "linear", jobs=1)
+    other = {"Tower (deg F)": rows["Tower (°C)"] * 1.8 + 32, "Delta T (F)": rows["Delta T (°C)"] * 1.8}
+    other = pd.DataFrame(other | {"load_kw": (rows["load_kw"] / 3.5168528).map("{:.8f} tons".format)})
+    expected = hvacbench.predict(model, rows)["predicted"].tolist()
+    assert hvacbench.predict(model, other)["predicted"].tolist() == pytest.approx(expected)
+    with pytest.raises(InputError, match='"Tower" is in kPa, but the training rows are in °C'):
+        hvacbench.predict(model, rows.rename(columns={"Tower (°C)": "Tower (kPa)"}))
 
 
 def test_a_file_may_be_read_differently(cli, log, config_for):

@@ -17,7 +17,7 @@ from hvacbench.savings.meter import Meter
 def years(table, cadence):
     time = pd.DatetimeIndex(table["time"])
     days = table["days"].to_numpy(float) if "days" in table else np.full(len(time), 1 / 24 ** (cadence == "hourly"))
-    meter = Meter(cadence, time, time, days, table["kwh"].to_numpy(), table[["temp_c"]])
+    meter = Meter(cadence, time, time, days, np.ones(len(days)), table["kwh"].to_numpy(), table[["temp_c"]])
     return meter.where(time.year == 2021), meter.where(time.year == 2022)
 
 

@@ -34,14 +34,15 @@ def test_a_flexible_model_is_judged_out_of_fold(estimate):
     assert found.verdict == "saving"
 
 
-def test_the_configs_only_model_is_the_default_and_others_lend_no_calendar(estimate):
+def test_the_configs_only_model_is_the_default(estimate):
     assert estimate(exact("daily"), models=["change-point"]).model == "change-point"
-    assert estimate(exact("daily"), models=["towt", "linear"], model="linear").summary()["inputs"] == ["temp_c"]
+    plain = estimate(exact("daily"), models=["towt", "linear"], model="linear", time_of_week=False)
+    assert plain.summary()["inputs"] == ["temp_c"]
 
 
 def test_a_six_month_report_matches_a_hand_calculation(estimate):
     table = simulate_meter(saving=0.1)
-    found = estimate(table, reporting=["2022-01-01", "2022-06-30"], model="linear").summary()
+    found = estimate(table, reporting=["2022-01-01", "2022-06-30"], model="linear", time_of_week=False).summary()
     old, new = table[:365], table[365 : 365 + 181]
     line = np.polyfit(old["temp_c"], old["kwh"], 1)
     errors, predicted = old["kwh"] - np.polyval(line, old["temp_c"]), np.polyval(line, new["temp_c"]).sum()
@@ -69,7 +70,7 @@ def test_a_log_that_is_mostly_gaps_keeps_its_step(estimate, step):
 
 
 @pytest.mark.parametrize("resample", [None, "1h", "1D", "1month"])
-@pytest.mark.parametrize(("target", "per_kwh"), [("power_kw", 4), ("kwh", 1), ("eload", 1)])
+@pytest.mark.parametrize(("target", "per_kwh"), [("power_kw", 4), ("kwh", 1), ("usage", 1)])
 def test_rates_and_amounts_give_the_same_energy(estimate, resample, target, per_kwh):
     hours = exact("hourly").query("time.dt.month < 5")
     quarters = hours.loc[hours.index.repeat(4)].reset_index(drop=True)
@@ -144,7 +145,7 @@ def test_a_meter_that_exports_has_a_saving_but_no_fraction(estimate):
         (None, {"baseline": ["2021-01-01", "2021-01-07"]}, "savings.baseline: its 7 usable rows are too few"),
         (None, {"model": "twot"}, 'savings.model: .*Did you mean "towt"'),
         (None, {"days": "temp_c"}, "savings.days: it is for bills"),
-        (None, {"data": {"time": None}}, "data.time"),
+        (lambda table: table.drop(columns="time"), {"data": {"time": None}}, "data.time"),
         (lambda table: table.assign(kwh=table["kwh"].cumsum()), {}, "running total"),
         (lambda table: pd.concat([table, table.assign(kwh=5)]), {}, "one meter"),
         (lambda table: pd.concat([table[:365], simulate_meter(step="hourly")[8760:9760]]), {}, "data.resample"),
@@ -174,7 +175,7 @@ def test_nmecrs_published_figures_are_reproduced(real_data):
     data = {"path": files, "time": "time", "target": "eload", "inputs": ["temp"]}
     periods = {"baseline": ["2012-03-01", "2013-02-27"], "reporting": ["2014-02-28", "2015-02-27"]}
     linear, bent, weekly = (
-        estimate_savings({"data": data, "savings": periods | {"model": model}}).assessment
+        estimate_savings({"data": data, "savings": periods | {"model": model, "time_of_week": False}}).assessment
         for model in ("linear", {"change-point": {"form": "4P"}}, "towt")
     )
     assert (round(linear.fit.r2, 7), round(linear.fit.cvrmse, 2)) == (0.6908902, 11.46)

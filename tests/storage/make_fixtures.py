@@ -1,6 +1,6 @@
 """Write a small model file of each kind of predictor, in the current format, with the predictions that it gives.
 
-    python tests/saved/make_fixtures.py
+    python tests/storage/make_fixtures.py
 
 Run it when the format number rises, and add nothing to the folder of a released format but new kinds.
 """
@@ -11,7 +11,7 @@ from unittest.mock import patch
 
 import hvacbench
 from hvacbench.plant import simulate_chiller
-from hvacbench.storage.run_files import FORMAT
+from hvacbench.storage.model_file import FORMAT
 
 FOLDER = Path(__file__).resolve().parents[1] / "fixtures" / "saved" / f"format-{FORMAT}"
 MODELS = ["linear", "ann", "svm", "cart", "ensemble", "towt"]

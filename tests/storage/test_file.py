@@ -12,8 +12,7 @@ import pytest
 
 import hvacbench
 from hvacbench import InputError
-from hvacbench.storage.model_file import INDEX, KINDS, TREE
-from hvacbench.storage.run_files import FORMAT
+from hvacbench.storage.model_file import FORMAT, INDEX, KINDS, TREE
 
 FIXTURES = Path(__file__).resolve().parents[1] / "fixtures" / "saved"
 STORED = sorted(FIXTURES.glob("format-*/*.model"))
