@@ -110,14 +110,18 @@ def _families(inputs: pd.DataFrame, goal: FloatArray) -> list[str]:
 
 def _with_shares(inputs: pd.DataFrame, goal: FloatArray) -> list[str]:
     """A part of the target, on any scale, and the shares of all its other parts: together they give it exactly."""
-    shares = [name for name in inputs if inputs[name].min() >= 0 and inputs[name].max() <= 100]
-    for part in inputs if goal.all() else ():
-        others, ratio = [name for name in shares if name != part], inputs[part].to_numpy() / goal
-        several = [others[at] for at in _terms(inputs[others].to_numpy(), ratio, ROUNDED)]
-        closest = inputs[others].corrwith(pd.Series(ratio, inputs.index)).nsmallest(1).index
-        for terms in filter(None, [several, list(closest)]):
-            if any(is_multiple(ratio, whole - inputs[terms].sum(axis=1).to_numpy(), ROUNDED) for whole in (1, 100)):
-                return [part, *terms]
+    values = inputs.to_numpy()
+    is_share = (values.min(axis=0) >= 0) & (values.max(axis=0) <= 100)
+    if not goal.all() or not 0 < is_share.sum() < len(goal) / 2:
+        return []
+    shares, ratios = values[:, is_share], values / goal[:, None]
+    effects = (
+        np.linalg.lstsq(shares - shares.mean(axis=0), ratios)[0] * shares.std(axis=0)[:, None] / ratios.std(axis=0)
+    )
+    for part, ratio, is_term in zip(inputs, ratios.T, (effects < -ROUNDED).T, strict=True):
+        terms = list(inputs.columns[is_share][is_term])
+        if terms and any(is_multiple(ratio, whole - shares @ is_term, ROUNDED) for whole in (1, 100)):
+            return [part, *terms]
     return []
 
 

@@ -103,6 +103,7 @@ class _Series:
         self.edges = _edges(self.starts.min(), (self.starts + self.lengths).max() + beat.slack, rule.every, self.time)
         self.pieces = _pieces(self.starts, self.lengths, self.edges, beat)
         self.bins = np.unique(self.pieces.bins[kept[self.pieces.rows]])
+        self.places = np.searchsorted(self.bins, self.pieces.bins)
         self.sizes = np.diff(self.edges)[self.bins]
         self.repeats = np.searchsorted(self.times, self.times, "right") - np.searchsorted(self.times, self.times)
         self.is_own_step = not beat.on_change and step_length(rule.every) < 1.1 * beat.step
@@ -157,7 +158,7 @@ class _Series:
     ) -> tuple[FloatArray, FloatArray]:
         """A value for each of `bins`, NaN where under `share` of it is covered; and the time that is covered."""
         pieces, good = self.pieces, ~np.isnan(values)[self.pieces.rows]
-        rows, bins, size = pieces.rows[good], np.searchsorted(self.bins, pieces.bins[good]), len(self.bins)
+        rows, bins, size = pieces.rows[good], self.places[good], len(self.bins)
         weights = pieces.lengths[good] * stretch[rows]
         covered = np.bincount(bins, weights, size).astype(float)
         if kind == "state":
@@ -270,14 +271,14 @@ def resample(
         raise InputError(f'data.kinds: "{text[0]}" is text, so it can only be a state.')
     states = coded[names[0]][0] if set(kinds.values()) == {"state"} else None
     timing, parts, suspects = resampled_timing(replace(table.timing, step=overall.step), rule), [], Counter[str]()
-    for _, rows in series_rows(frame, group):
+    for rows in (slice(own[0], own[-1] + 1) for _, own in series_rows(frame, group)):  # Each group is in one piece.
         own = time_columns(frame).iloc[rows]
         timed = _timing(
             instants(own[STAMP]), None if states is None else states[rows], overall, table.timing, rule.every
         )
         series = _Series(own, kept[rows], *timed, rule)
         found = _resampled_series(series, {name: coded[name][0][rows] for name in names}, kinds, metered, suspects)
-        parts.append(found | series.intervals(bool(timing.ends)) | {_FIRST_ROW: np.full(len(series.bins), rows[0])})
+        parts.append(found | series.intervals(bool(timing.ends)) | {_FIRST_ROW: np.full(len(series.bins), rows.start)})
 
     columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     firsts = columns.pop(_FIRST_ROW)

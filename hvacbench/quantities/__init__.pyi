@@ -1,3 +1,4 @@
+from .kinds import Changes as Changes
 from .kinds import Kind as Kind
 from .kinds import kind_of as kind_of
 from .units import adds_up as adds_up

@@ -33,6 +33,8 @@ _ESTIMATED = "estimated estimate substituted interpolated overridden provisional
 _GOOD = "ok good reliable valid validated actual normal gültig gevalideerd 正常"
 _FLAGS = {"bad": f"{_BAD} {_SUSPECT}".split(), "estimated": _ESTIMATED.split(), "good": _GOOD.split()}
 _FLAGGED = re.compile(rf"(?i)(?P<value>[-+]?[.,]?\d.*?) *[(\[ ](?P<flag>{'|'.join(chain(*_FLAGS.values()))})[)\]]?")
+_SUSPECT_MARKS, _ESTIMATE_MARK = set("s*?)]"), "E"
+"""After a few of a column's numbers, as weather services and utilities write them."""
 UNSAVED_FORMULA = "=(a formula with no saved value)"
 _ON = "on true yes running run open active enabled occupied ein aan 开 开启 运行 是"
 _OFF = "off false no stopped stop closed inactive disabled unoccupied aus uit 关 关闭 停止 停机 否"
@@ -240,8 +242,11 @@ def _read_others(numbers: Numbers, rows: np.ndarray, cells: pa.ChunkedArray, mar
     for unit, found in with_unit.items():
         if 2 * (known if known_unit(unit) else counts[found].sum() * (len(with_unit) == 1)) > len(present):
             numbers.units[unit] = rows[np.isin(codes, found)]
+        elif unit in _SUSPECT_MARKS:
+            numbers.values[rows[np.isin(codes, found)]] = np.nan
+            numbers.blanks[f"a number and {unit}"] += int(counts[found].sum())
         else:
-            stray[found] = True
+            stray[found] = unit != _ESTIMATE_MARK
     numbers.stray[rows] = stray[codes]
     numbers.values[numbers.stray] = np.nan
 

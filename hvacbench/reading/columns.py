@@ -14,14 +14,14 @@ import pyarrow.compute as pc
 from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.common import InputError, counted
 from hvacbench.config import FileSettings
-from hvacbench.quantities import Kind, adds_up, convert, convertible, kind_of, known_unit, unit_in_name
+from hvacbench.quantities import Changes, Kind, adds_up, convert, convertible, kind_of, known_unit, unit_in_name
 from hvacbench.reading.audit import Audit
 from hvacbench.reading.cells import Numbers, has_packed_codes, read_labels, read_numbers
-from hvacbench.reading.intervals import STAMP
+from hvacbench.reading.intervals import DAY, STAMP
 from hvacbench.reading.names import calendar_name, label_key, name_words
 from hvacbench.reading.quality import LARGEST, too_large, without_codes, without_flagged
 from hvacbench.reading.stacks import Cells, cell_at, refuse_formulas, stacked
-from hvacbench.reading.zones import instants
+from hvacbench.reading.zones import instants, wall_clock
 
 ReadAs = Literal["number", "label", "category", "either"]
 """A category is read as numbers only if every cell is one; `either` is whatever most of its cells are."""
@@ -75,6 +75,8 @@ class Succession:
 
     rows: IntArray
     series: IntArray
+    days: FloatArray
+    """The local time of each, in days."""
 
     @classmethod
     def of(cls, frame: pd.DataFrame, group: str | None) -> "Succession | None":
@@ -86,21 +88,20 @@ class Succession:
         if not (np.diff(times) > 0).all():
             series = series * len(head) + pd.Series(times).groupby([series, times]).cumcount().to_numpy()
         rows = np.lexsort((times, series))
-        return cls(rows, series[rows])
+        return cls(rows, series[rows], wall_clock(head[STAMP]).view(np.int64)[rows] / DAY)
 
-    def pairs(self, values: FloatArray) -> tuple[FloatArray, FloatArray]:
-        """Readings, and the next reading of the same series."""
+    def changes(self, values: FloatArray) -> Changes:
         present = ~np.isnan(ordered := values[self.rows])
-        readings, follows = ordered[present], np.diff(self.series[present]) == 0
-        return readings[:-1][follows], readings[1:][follows]
+        readings, days, follows = ordered[present], self.days[present], np.diff(self.series[present]) == 0
+        return Changes(readings[:-1][follows], readings[1:][follows], (np.ceil(days[:-1]) <= days[1:])[follows])
 
 
 def column_kind(column: pd.Series, unit: str | None, succession: Succession | None, header: str = "") -> Kind | None:
     if column.dtype.kind != "f":
         return "state"
     name, values = str(column.name), column.to_numpy()
-    pairs = succession.pairs(values) if succession and not calendar_name(name) else None
-    return kind_of(name_words(f"{name} {header}"), unit, values, pairs)
+    changes = succession.changes(values) if succession and not calendar_name(name) else None
+    return kind_of(name_words(f"{name} {header}"), unit, values, changes)
 
 
 def converted(values: FloatArray, name: str, unit: str, to: str) -> FloatArray:

@@ -13,7 +13,7 @@ from hvacbench.reading.cells import EMPTY, NO_DATA, NUMBER, STARTS_LIKE_NUMBER, 
 from hvacbench.reading.dates import STARTS_LIKE_TIME
 from hvacbench.reading.grids import Block
 from hvacbench.reading.headers import Layout, Row
-from hvacbench.reading.names import label_key, shown
+from hvacbench.reading.names import label_key, name_key, shown
 
 FOOTER_ROWS = 30
 _SUMMARY_WORDS = (
@@ -57,7 +57,7 @@ def _reason_to_skip(row: Row, layout: Layout, in_footer: bool) -> str | None:
 
 def _is_other_header(row: Row, layout: Layout) -> bool:
     """Whether a row is like the header, but names something else over a column of numbers."""
-    keys, names = [label_key(cell) for cell in row], [label_key(name) for name in layout.names]
+    keys, names = [name_key(cell.strip()) for cell in row], [name_key(name) for name in layout.names]
     if not layout.header_line or not set(keys) & set(names) or NUMBER in map(cell_kind, row):
         return False
     return any(kind == NUMBER and key not in name for kind, key, name in zip(layout.kinds, keys, names, strict=False))

@@ -137,15 +137,18 @@ def _names(header: Row, over: Row | None, under: Row | None = None) -> list[str]
     return [name or column_letter(at) for at, name in enumerate(names)]
 
 
-def _end_of_metadata(kinds: np.ndarray, values: np.ndarray) -> int:
-    """The row after a few lines of values, such as a station's place, that a new header parts from the table."""
-    valued = np.flatnonzero(values)
+def _end_of_metadata(rows: list[Row], kinds: np.ndarray, values: np.ndarray, wanted: Collection[str]) -> int:
+    """The row after a few lines of values, such as a station's place, that are wider than the table below.
+
+    A new header parts the two, and names at least as many of the wanted columns as any line above it.
+    """
+    valued, widths = np.flatnonzero(values), (kinds != EMPTY).sum(axis=1)
     is_header = (values == 0) & ((kinds == TEXT).sum(axis=1) > 1)
     for count in range(min(MOST_METADATA_ROWS, len(valued) // 2), 0, -1):
         last, first = valued[count - 1 : count + 1]
-        is_wider = values[valued[:count]].max() >= 2 * values[valued[count:]].max()
-        if is_wider and is_header[last:first].any():
-            return int(last) + 1
+        if is_header[last:first].any() and widths[valued[:count]].max() > widths[valued[count:]].max():
+            hits = [_hits(rows, at, wanted) if is_header[at] else 0 for at in range(first)]
+            return int(last) + 1 if max(hits[last:]) == max(hits) else 0
     return 0
 
 
@@ -169,7 +172,7 @@ def find_layout(head: Block, header_line: int | None, wanted: Collection[str], s
     is_value = np.isin(kinds, (NUMBER, TIME))
     values = is_value.sum(axis=1) * (head.lines > (header_line or 0))
     if header_line is None:
-        metadata = slice(_end_of_metadata(kinds, values))
+        metadata = slice(_end_of_metadata(rows, kinds, values, wanted))
         values[metadata], is_value[metadata] = 0, False
     is_full = 2 * values > values.max() if values.any() else (kinds != EMPTY).any(axis=1)
     columns = _column_kinds(kinds[is_full])

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from hvacbench.common import InputError, located, suggest
 from hvacbench.config import FileSettings
+from hvacbench.quantities import known_unit
 from hvacbench.reading.cells import EMPTY, NUMBER, TEXT, TIME, cell_kind, read_labels
 from hvacbench.reading.dates import clock_seconds
 from hvacbench.reading.grids import Block
@@ -82,8 +83,8 @@ def _interval_clocks(layout: Layout) -> dict[int, str]:
     return {at: f"{clock // 3600:02.0f}:{clock % 3600 // 60:02.0f}" for at, clock in zip(seconds, clocks, strict=True)}
 
 
-def _row_per_interval(sheet: Sheet, clocks: dict[int, str], date: int) -> Sheet:
-    """The date with the time of day, the day's labels, and a column called Value."""
+def _row_per_interval(sheet: Sheet, clocks: dict[int, str], date: int, wanted: Collection[str]) -> Sheet:
+    """The date with the time of day, the day's labels, and a column called Value, or with no labels also its unit."""
     layout, count = sheet.layout, len(clocks)
     labels = [at for at, kind in enumerate(layout.kinds) if at not in clocks and (kind != NUMBER or at < min(clocks))]
     labels = [at for at in labels if at != date]
@@ -108,9 +109,12 @@ def _row_per_interval(sheet: Sheet, clocks: dict[int, str], date: int) -> Sheet:
         units=[*(layout.units[at] for at in (date, *labels)), layout.units[min(clocks)]],
         kinds=[TIME, *(layout.kinds[at] for at in labels), NUMBER],
         sample=[[cell or "" for cell in row] for row in sample],
-        aliases={},
     )
-    return replace(sheet, grid=replace(sheet.grid, blocks=blocks), layout=with_metadata(turned), typed=True)
+    aliases = {
+        name: len(labels) + 1 for name in wanted if known_unit(name) and TEXT not in turned.kinds and len(name) > 1
+    }
+    turned = replace(with_metadata(turned), aliases=aliases)
+    return replace(sheet, grid=replace(sheet.grid, blocks=blocks), layout=turned, typed=True)
 
 
 def tables_in(sheet: Sheet, wanted: Collection[str]) -> list[Sheet]:
@@ -122,7 +126,7 @@ def tables_in(sheet: Sheet, wanted: Collection[str]) -> list[Sheet]:
     if (clocks := _interval_clocks(layout)) and len(date := find_time_columns(layout)) == 1:
         named = (at for name in wanted for at in layout.headers.matches(name))
         if not any(layout.kinds[at] == NUMBER and at not in date for at in named):
-            return [_row_per_interval(sheet, clocks, date[0])]
+            return [_row_per_interval(sheet, clocks, date[0], wanted)]
     return [_table(sheet, own) for own in _column_ranges(layout)] or [sheet]
 
 

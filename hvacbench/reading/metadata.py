@@ -4,7 +4,6 @@ import datetime as dt
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from zoneinfo import available_timezones
 
 from hvacbench.quantities import known_unit, unit_in_name
@@ -22,12 +21,13 @@ Entries = dict[str, list[str]]
 
 
 def _entries(preamble: Sequence[Row]) -> Iterator[tuple[str, list[str]]]:
-    """Keys and what follows them: along a row, after a colon, or in the row below."""
-    filled = [[cell for cell in map(tidy, row) if cell] for row in preamble]
-    for keys, values in pairwise(filled):
-        if len(keys) == len(values) > 2 and not re.search(r"[\d:]$", keys[0]):
-            yield from ((name_key(key), [value]) for key, value in zip(keys, values, strict=True))
-    for first, *others in filter(None, filled):
+    """Keys and what follows them: along a row, after a colon, or in the rows below."""
+    rows = [list(map(tidy, row)) for row in preamble]
+    for at, keys in enumerate(rows):
+        if sum(map(bool, keys)) > 2 and keys[0] and not re.search(r"[\d:]$", keys[0]):
+            below = zip(*rows[at + 1 : at + 3], strict=True)
+            yield from ((name_key(key), list(filter(None, own))) for key, own in zip(keys, below, strict=False))
+    for first, *others in filter(None, (list(filter(None, row)) for row in rows)):
         key, value = [*re.split(r"[:：=]", first, maxsplit=1), ""][:2]
         yield name_key(key), list(filter(None, [value.strip(), *others]))
 
@@ -35,7 +35,7 @@ def _entries(preamble: Sequence[Row]) -> Iterator[tuple[str, list[str]]]:
 def _zone(entries: Entries, preamble: Sequence[Row]) -> dt.tzinfo | None:
     """An abbreviation is not taken, since EST may mean a clock that keeps summer time or one that does not."""
     said = re.search(r"(?i)\b(times|timestamps) (are )?(in )?(UTC|GMT)\b(?! ?[+-])", " ".join(map(" ".join, preamble)))
-    for key, text in [(own, entries[own][0]) for own in _ZONE_KEYS if entries.get(own)]:
+    for key, text in [(own, said) for own in _ZONE_KEYS for said in entries.get(own, [])[:2]]:
         if re.fullmatch(r"[+-]?\d+(\.\d+)?", text):
             if abs(hours := float(text) / (3600 if key.endswith("seconds") else 1)) <= 14:
                 return dt.timezone(dt.timedelta(hours=hours))
@@ -63,7 +63,7 @@ def with_metadata(layout: Layout) -> Layout:
         return layout
     entries: Entries = {}
     for key, values in _entries(layout.preamble):
-        entries.setdefault(key, values)
+        entries[key] = entries.get(key, []) + values
     names, units, aliases = list(layout.names), _units(layout, entries), {}
     for at, name in enumerate(layout.names):
         said = entries.get(name_key(name), []) if name[-1].isdigit() and layout.kinds[at] != TEXT else []

@@ -23,6 +23,7 @@ LARGEST = 1e30
 """No reading is larger, and the squares of larger numbers overflow in the models."""
 _QUALITY = re.compile(r"(?i)quality|qualität|reliability|validat\w*|(?<![a-z])q[cn](?![a-z])|品質情報|质量码")
 _STATUS = re.compile(rf"{_QUALITY.pattern}|status|state|flags?|状态")
+_VALIDITY = ("valid", "isvalid", "datavalid", "gültig")
 MOST_CODES = 6
 
 
@@ -77,10 +78,14 @@ def without_codes(
 def _is_status(layout: Layout, at: int) -> bool:
     """Whether a column tells of readings, and not of equipment: by its words, or by its name and its few codes."""
     name, cells = layout.names[at], {row[at].strip() for row in layout.sample} - {""}
+    if name_key(name) in _VALIDITY:
+        return all(state_value(cell) is not None or cell in "01" for cell in cells)
     if layout.kinds[at] == TIME or any(state_value(cell) is not None for cell in cells):
         return False
     if _QUALITY.search(name):
         return len(cells) <= MOST_CODES and not name_words(name) & {"air", "water", "steam", "power"}
+    if name_words(name) & {"flag", "flags"} and all(len(cell) == 1 and cell.isalpha() for cell in cells):
+        return not cells & set("YNyn")
     meanings = {flag_meaning(cell) or "good" * (cell[0] + cell[-1] == "{}") for cell in cells}
     return "" not in meanings and bool(_STATUS.search(name) or (cells - {"Normal", "normal"} and "good" in meanings))
 
@@ -91,7 +96,11 @@ def status_columns(layout: Layout) -> dict[int, list[int]]:
     Those are the one that it is named after; or else its neighbour, if there are several status columns or the
     neighbour is called Value; or else the whole row.
     """
-    suspects = (at for at, kind in enumerate(layout.kinds) if kind != NUMBER or _QUALITY.search(layout.names[at]))
+    suspects = (
+        at
+        for at, kind in enumerate(layout.kinds)
+        if kind != NUMBER or _QUALITY.search(layout.names[at]) or name_key(layout.names[at]) in _VALIDITY
+    )
     flags = [at for at in suspects if _is_status(layout, at)]
     numbers = [at for at, kind in enumerate(layout.kinds) if kind == NUMBER and at not in flags]
     if not flags or not numbers:
@@ -116,6 +125,8 @@ def without_flagged(values: np.ndarray, flags: pa.ChunkedArray, name: str, heade
     codes, words = distinct_cells(flags)
     counts, meanings = np.bincount(codes, minlength=len(words)), np.array([flag_meaning(word) for word in words], str)
     is_odd = np.array([len(word) == 1 or word.isdecimal() for word in words], bool) & (counts < counts.max(initial=0))
+    if name_key(header) in _VALIDITY:
+        meanings = np.array(["bad" if word == "0" or state_value(word) == 0 else "" for word in words], str)
     is_read = ~np.isnan(values)
     is_bad = is_read & ((meanings == "bad")[codes] | (is_odd[codes] & (values == 0)))
     if is_bad.any():

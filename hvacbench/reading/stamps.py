@@ -223,6 +223,14 @@ def _date_and_clock(columns: Sequence[pa.ChunkedArray]) -> tuple[pa.Array, pa.Ar
     return date, texts[3] if len(texts) > 3 else None
 
 
+def _with_closing_midnights(seconds: np.ndarray, dates: np.ndarray) -> np.ndarray:
+    """A 00:00 that stands beside its own date's late evening, and next to another date, means 24:00."""
+    is_same, is_late = np.diff(dates) == 0, seconds >= 20 * 3600
+    before, after = np.append(False, is_same), np.append(is_same, False)
+    closes = (before & ~after & np.roll(is_late, 1)) | (after & ~before & np.roll(is_late, -1))
+    return np.where(closes & (seconds == 0), 86400, seconds) if closes[seconds == 0].all() else seconds
+
+
 def _design_days(dates: Sequence[Parts | None], codes: np.ndarray, files: np.ndarray) -> np.ndarray:
     """The rows of the lone days that a simulation writes before its run period, to size the equipment."""
     found = np.zeros(len(codes), bool)
@@ -275,6 +283,7 @@ def _read_text(
         dates, is_open = read_dates(texts, settings.date_order, has_clock)
     except UnreadableStamp as error:
         raise UnreadableStamp(int(np.argmax(codes == error.position)), error.cause, error.setting) from None
+    seconds = _with_closing_midnights(seconds, codes)
     ends = bool((seconds == 86400).any() and not (seconds == 0).any())
     if ends and (sizing := _design_days(dates, codes, files)).any():
         dates, is_open, codes = [*dates, None], [*is_open, False], np.where(sizing, len(dates), codes)

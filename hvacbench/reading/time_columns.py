@@ -28,7 +28,7 @@ _SIDES = {
     ),
 }
 
-_CLOCK = re.compile(r"[^/-]{0,3}\d(:| ?[AaPp])[^/]*")
+_CLOCK = re.compile(r"[^/-]{0,3}\d(:| ?[AaPp](?![a-ln-zA-LN-Z]))[^/]*")
 _NUMBER_RANGES = [*((low, high) for low, high, *_ in COUNTED_TIMES), (190001, 220012), (19e6, 22e6), (19e10, 22e12)]
 
 

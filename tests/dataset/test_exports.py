@@ -24,6 +24,9 @@ def lines(header, *rows):
         lines("kw,Reliability,x", "5,Reliable,1", "0,Unreliable,2", "7,No Fault,3"),
         lines("x,kw,Status", "1,5,", "2,6,Bad: Comm Failure", "3,7,"),
         lines("kw,kw_quality,x,x_quality", "5,Good,1,Good", "6,Uncertain,2,Good", "7,Good,3,Good"),
+        lines("kw,valid,x", "5,true,1", "6,false,2", "7,true,3"),
+        lines("kw,kw Flag,x", "5,,1", "0,M,2", "7,,3"),
+        lines("kw,x", "5,1", "6s,2", "7 E,3"),
         lines("kw,Quality,x", "5,192,1", "0,24,2", "7,192,3"),
         lines("kw,x", "5 (good),1", "0.0 [Unreliable],2", "7 estimated,3"),
     ],
@@ -90,6 +93,7 @@ def test_gas_and_electricity_are_not_pooled_though_they_convert(load):
     "above",
     [
         "latitude,longitude,elevation,utc_offset_seconds,timezone,abbreviation\n41.0,-88.0,180.0,-3600,X/Y,X\n\n",
+        "site,height,timezone\nRoof,180.0,GMT-1\n\n",
         "# Station: 12\n# Time zone: UTC-01:00\n",
         "Site,Roof\nTimezone,Atlantic/Cape_Verde\n\n",
     ],
@@ -129,6 +133,7 @@ def test_a_row_under_the_header_tells_repeated_names_apart(load):
         ("Tag", "2019011{}", "2019-01-10"),
         ("date,time", "20190101,{}00", "2019-01-01 00:00"),
         ("MONTH,DAY,YEAR,HOUR", "3,1,95,1{}00", "1995-03-01 10:00"),
+        ("when", "1 Apr 2021 0{}:00", "2021-04-01 00:00"),
         ("YEAR,MO,DY,HR", "2020,2,3,{}", "2020-02-03 00:00"),
     ],
 )

@@ -49,6 +49,7 @@ HOURS = pd.date_range("2023-01-13 01:00", periods=72, freq="h")  # From a Friday
     [
         ({"time": HOURS}, {"stamps": "end"}),
         ({"Interval End": HOURS}, {}),
+        ({"Date": (HOURS - pd.Timedelta("1h")).date, "Time": HOURS.strftime("%H:%M")}, {}),
         ({"Date": (HOURS - pd.Timedelta("1h")).date, "HE": np.arange(72) % 24 + 1}, {}),
         ({"End Time": HOURS - pd.Timedelta("1min"), "Start Time": HOURS - pd.Timedelta("1h")}, {}),
     ],
@@ -123,3 +124,8 @@ def test_a_join_that_depends_on_an_unknown_zone_asks_for_it(load, meter_zone):
         load(files)
     assert error.value.setting == "data.timezone"
     assert load(files, timezone="Asia/Shanghai").table["x"].tolist() == [*range(6)]
+
+
+def test_a_short_sawtooth_of_amounts_is_no_register(load):
+    log = pd.DataFrame({"time": pd.date_range("2024-01-01", periods=48, freq="h"), "kwh": np.arange(48) % 8 + 1})
+    assert load(log.to_csv(index=False), target="kwh", inputs=["weekday"], resample="1D").target.tolist() == [108] * 2
