@@ -1,44 +1,46 @@
-"""The ensemble's accuracy and fit time beside CatBoost and AutoGluon, each in its own environment and on one core.
+"""The ensemble's accuracy and fit time, inside the data and beyond it, beside CatBoost and AutoGluon.
 
-Run it on a quiet machine: AutoGluon takes a quarter of an hour, and gives worse models if its time limit cuts it short.
+CatBoost runs in its own environment. AutoGluon's errors are recorded ones, unless `--autogluon` runs it again: that
+takes a quarter of an hour on a quiet machine, and it gives worse models if its time limit cuts it short.
 """
 
 import argparse
-import hashlib
-import sys
 import tempfile
-from dataclasses import dataclass, replace
+import time
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
 import numpy as np
-from accuracy_cases import CAMPUS_SEEDS, PLANTS, PROTOCOLS, building_cases, plant_cases, same_month_last_year
-from harness import ENVIRONMENTS, ONE_THREAD, measure, peer_python, publish, table
+from accuracy_cases import CAMPUS_SEEDS, beyond_cases, building_cases, plant_cases, same_month_last_year
+from harness import ONE_THREAD, measure, peer_python, publish, table
 
 FITS = Path(__file__).parent / "peers" / "accuracy_fits.py"
-OURS = ("ensemble", "gradient-boosting", "random-forest")
-OTHER_SEEDS = (1, 2, 3, 4)
+SEEDS = range(5)
 PEERS = {
     "catboost": ("catboost>=1.2,<1.3", "pandas"),
     "autogluon": ("torch==2.13.0", "autogluon.tabular[lightgbm,catboost]==1.6.3"),
 }
-# The RMSEs of an earlier run of AutoGluon 1.6.3, with the same folds and settings. The targets were set against these.
-RECORDED = {
-    "ibal shuffled": 0.129,
-    "ibal blocked": 0.165,
-    "esb shuffled": 3.977,
-    "esb blocked": 7.806,
-    "singapore shuffled": 5.963,
-    "singapore blocked": 7.014,
-}
+# RMSEs on the same splits, in the order of the cases. The targets were set against these.
+AUTOGLUON = [0.129, 0.165, 3.977, 7.806, 5.963, 7.014]
+AUTOGLUON_BEYOND = [1.173, 0.267, 0.307, 0.241, 28.56, 31.31, 22.92, 19.82, 36.30, 8.77, 6.49, 7.64]
+RELEASED_BEYOND = [0.961, 0.243, 0.292, 0.164, 13.57, 9.24, 15.44, 12.93, 28.33, 5.01, 5.87, 8.23]
 
-METHOD = f"""Every model has its default settings and one core. AutoGluon has its default preset and a 30 s limit,
-without fastai and XGBoost, and runs on the plants only. Its "recorded" column is an earlier run with the same folds and
-settings, against which the targets were set. Errors are pooled over the test rows of all folds. Each plant has five
-fixed shuffled folds and five fixed blocks. `enb2012` has five shuffled folds (scikit-learn's `KFold`, seed 0), and
-`campus` ten, for each of {CAMPUS_SEEDS} seeds. `cambridge` trains on 2015-16 and tests on 2017, with the building and
-the month as inputs. Fit times are wall times after one untimed fit. The other seeds change only the ensemble's
-`random_state`; on `campus` it draws nothing at random."""
+METHOD = f"""Every model has its default settings and one core. The ensemble's errors are the mean over {len(SEEDS)}
+seeds, and the others have one. On the plants it is told the roles of its inputs, which the peers cannot
+use; "no roles" is the same model without them. AutoGluon 1.6.3 had its default preset and a 30 s limit,
+without fastai and XGBoost, and took 13 to 30 s a fit. "Released" is the ensemble at commit d6e9c53.
+Both were recorded on the same splits.
+
+Errors are pooled over the test rows of all folds. Each plant has five fixed shuffled folds and five
+fixed blocks. Beyond the data, the test rows are those with the load above its 80th percentile, below
+its 20th, or the condenser water above its 80th, or all but the first 15% of the rows. `enb2012` has
+five shuffled folds (scikit-learn's `KFold`, seed 0), and `campus` ten, for each of {CAMPUS_SEEDS}
+seeds. `cambridge` trains on 2015-16 and tests on 2017, with the building and the month as inputs. Times
+are processor seconds to fit and to predict.
+
+These tables and splits are among those that [shaped the ensemble's design](ablation.md), so expect less
+on others."""
 SOURCES = """Data: `ibal`, NIST Intelligent Building Agents Laboratory (doi:10.18434/mds2-3058); `esb`, Vanderbilt
 Engineering Science Building (hazrmard/EngineeringScienceBuilding); `singapore`, Kaggle "Chiller Energy Data";
 `enb2012`, simulated buildings of Tsanas & Xifara 2012 (doi:10.24432/C51307); `campus`, Building Data Genome 1 (Miller &
@@ -48,113 +50,97 @@ Meggers 2017); `cambridge`, Langtry & Choudhary (doi:10.5281/zenodo.10955332).""
 @dataclass(frozen=True)
 class Result:
     error: float
-    seconds: float
+    seconds: float = np.nan
 
 
-def _result(tool, python, case, folder, reuse):
-    """Fit the tool to each split of the case. Its answers stay in `folder`, under a name that the splits determine."""
-    arrays = {"seeds": np.array([split.seed for split in case.splits])}
-    for number, split in enumerate(case.splits):
-        arrays |= {f"x{number}": split.x, f"y{number}": split.y, f"tested{number}": split.tested}
-    digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays.values())).hexdigest()[:16]
-    path = folder / f"accuracy-{digest}.npz"
-    if not (reuse and path.exists()):
-        print(f"{tool}: {case.name}", file=sys.stderr)
-        with tempfile.TemporaryDirectory() as scratch:
-            np.savez(source := Path(scratch) / "splits.npz", **arrays)
-            measure(python, FITS, tool, source, path, **ONE_THREAD)
-    with np.load(path) as answers:
-        numbers = range(len(case.splits))
-        error = case.score([answers[f"predicted{number}"] for number in numbers])
-        return Result(error, fmean(answers[f"seconds{number}"] for number in numbers))
+def peer_result(peer, case):
+    arrays = {"seeds": np.array(case.seeds)}
+    for number, split in enumerate(case.splits()):
+        arrays |= {f"{part}{number}": values for part, values in zip(["x", "y", "tested"], split, strict=True)}
+    with tempfile.TemporaryDirectory() as scratch:
+        source, path = Path(scratch, "splits.npz"), Path(scratch, "answers.npz")
+        np.savez(source, **arrays)
+        measure(peer_python(peer, *PEERS[peer]), FITS, peer, source, path, **ONE_THREAD)
+        with np.load(path) as answers:
+            numbers = range(len(case.tests))
+            error = case.score([answers[f"predicted{number}"] for number in numbers])
+            return Result(error, fmean(answers[f"seconds{number}"] for number in numbers))
 
 
-def peer_results(peer, cases, reuse):
-    python = peer_python(peer, *PEERS[peer])
-    return {case.name: _result(peer, python, case, ENVIRONMENTS / peer, reuse) for case in cases}
+def our_result(model, case, seeds=(0,), roles=True):
+    start = time.process_time()
+    error = fmean(case.error(model, seed, roles) for seed in seeds)
+    return Result(error, (time.process_time() - start) / len(seeds) / len(case.tests))
 
 
-def our_results(model, cases):
-    with tempfile.TemporaryDirectory() as folder:
-        return {case.name: _result(model, sys.executable, case, Path(folder), reuse=False) for case in cases}
+def target_table(results, cases):
+    def ratios(group, against, model="ensemble"):
+        names = [case.name for case in cases if case.group == group]
+        return {name: results[model][name].error / results[against][name].error for name in names}
 
-
-def reseeded(cases, shift):
-    """The same splits, with another seed for the model."""
-    return [replace(case, splits=[replace(one, seed=one.seed + shift) for one in case.splits]) for case in cases]
-
-
-def _ratio_targets(ours, theirs, run):
-    ratios = {name: ours[name].error / error for name, error in theirs.items()}
-    for protocol, limit in zip(PROTOCOLS, [0.92, 0.80], strict=True):
-        mean = geometric_mean(ratios[f"{plant} {protocol}"] for plant in PLANTS)
-        yield f"RMSE / AutoGluon's ({run}), {protocol} folds, geometric mean", mean, limit
-    worst = max(ratios, key=ratios.get)
-    yield f"RMSE / AutoGluon's ({run}), worst case: {worst}", ratios[worst], 1.03
-
-
-def _targets(ours, results):
-    """Each target's name, the ensemble's figure and the most that it may be."""
-    autogluon = results["autogluon"]
-    seconds = [sum(tool[name].seconds for name in autogluon) for tool in (ours, autogluon)]
-    return [
-        *_ratio_targets(ours, RECORDED, "recorded"),
-        *_ratio_targets(ours, {name: result.error for name, result in autogluon.items()}, "this run"),
-        ("Fit time / AutoGluon's, all plants", seconds[0] / seconds[1], 0.1),
-        *(
-            (f"{name}, RMSE against CatBoost's", ours[name].error, results["catboost"][name].error)
-            for name in ["enb2012 Y1", "enb2012 Y2"]
-        ),
-        ("campus, MAPE %", ours["campus"].error, 7.5),
-        ("cambridge, MAPE % against the same month last year", ours["cambridge"].error, same_month_last_year()),
-    ]
-
-
-def target_table(results, other_seeds):
     rows = []
-    for (name, got, most), *others in zip(
-        *(_targets(ours, results) for ours in [results["ensemble"], *other_seeds]), strict=True
-    ):
-        figures = [figure for _, figure, _ in others]
-        spread = f"{min(figures):.3f} to {max(figures):.3f}; met by {sum(figure <= most for figure in figures)}"
-        rows.append([name, f"{got:.3f}", f"{most:.3f}", "met" if got <= most else "**not met**", spread])
-    return table(["Measure", "ensemble", "Target: at most", "Result", f"{len(other_seeds)} other seeds"], rows)
-
-
-def error_table(results, cases):
-    def row(case):
-        errors = [found[case.name].error if case.name in found else None for found in results.values()]
-        cells = ("" if error is None else f"{error:#.4g}" for error in [*errors, RECORDED.get(case.name)])
-        return [case.name, case.metric, *cells]
-
-    return table(["Table", "Error", *results, "autogluon, recorded"], [row(case) for case in cases])
-
-
-def time_table(results, cases):
+    for group, against, most in [
+        ("beyond", "released", 0.80),
+        ("shuffled", "autogluon, recorded", 0.90),
+        ("blocked", "autogluon, recorded", 0.78),
+    ]:
+        found = ratios(group, against)
+        worst, mean = max(found, key=found.get), geometric_mean(found.values())
+        without = geometric_mean(ratios(group, against, "ensemble, no roles").values())
+        rows.append([f"{group}: RMSE / {against}", mean, most, f"{worst}, {found[worst]:.2f}", f"{without:.3f}"])
+    for name, measure_, most in [
+        *((name, "RMSE against CatBoost's", results["catboost"][name].error) for name in ["enb2012 Y1", "enb2012 Y2"]),
+        ("campus", "MAPE %", 7.5),
+        ("cambridge", "MAPE % against the same month last year", same_month_last_year()),
+    ]:
+        rows.append([f"{name}: {measure_}", results["ensemble"][name].error, most, "", ""])
     rows = [
-        [case.name, *(found[case.name].seconds if case.name in found else "" for found in results.values())]
-        for case in cases
+        [name, f"{got:.3f}", f"{most:.3f}", "met" if got <= most else "**not met**", *rest]
+        for name, got, most, *rest in rows
     ]
-    return table(["Table", *results], rows)
+    return table(["Measure", "ensemble", "Target: at most", "Result", "Worst split", "No roles"], rows)
+
+
+def result_table(results, cases, figure, style):
+    figures = {
+        tool: {name: getattr(result, figure) for name, result in found.items()} for tool, found in results.items()
+    }
+    shown = {
+        tool: found for tool, found in figures.items() if any(np.isfinite(found.get(c.name, np.nan)) for c in cases)
+    }
+    rows = [
+        [c.name, *(format(found[c.name], style) if c.name in found else "" for found in shown.values())] for c in cases
+    ]
+    return table(["Table", *shown], rows)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--reuse-peers", action="store_true", help="use the peers' results from an earlier run, if any")
-    parser.add_argument("--only-peers", action="store_true", help="run the peers and keep their results; write no page")
+    parser.add_argument("--autogluon", action="store_true", help="run AutoGluon again, beside its recorded errors")
     options = parser.parse_args()
-    plants = list(plant_cases())
-    cases = [*plants, *building_cases()]
-    peers = {
-        "catboost": peer_results("catboost", cases, options.reuse_peers),
-        "autogluon": peer_results("autogluon", plants, options.reuse_peers),
+    plants, beyond, buildings = list(plant_cases()), list(beyond_cases()), list(building_cases())
+    inside, chillers, cases = [*plants, *buildings], [*plants, *beyond], [*plants, *beyond, *buildings]
+    for case in (beyond[0], buildings[0]):  # So that no import or compilation is timed.
+        case.error("ensemble"), case.error("gradient-boosting")
+    results = {
+        "ensemble": {case.name: our_result("ensemble", case, SEEDS) for case in cases},
+        "ensemble, no roles": {case.name: our_result("ensemble", case, SEEDS, roles=False) for case in chillers},
+        **{model: {case.name: our_result(model, case) for case in chillers} for model in ("gordon-ng", "doe2")},
+        "gradient-boosting": {case.name: our_result("gradient-boosting", case) for case in cases},
+        "catboost": {case.name: peer_result("catboost", case) for case in inside},
+        "autogluon": {case.name: peer_result("autogluon", case) for case in plants if options.autogluon},
+        "autogluon, recorded": {c.name: Result(e) for c, e in zip(chillers, AUTOGLUON + AUTOGLUON_BEYOND, strict=True)},
+        "released": {case.name: Result(error) for case, error in zip(beyond, RELEASED_BEYOND, strict=True)},
     }
-    if options.only_peers:
-        return
-    results = {model: our_results(model, cases) for model in OURS} | peers
-    other_seeds = [our_results("ensemble", reseeded(cases, shift)) for shift in OTHER_SEEDS]
-    sections = ["## Targets", target_table(results, other_seeds), "## Errors", error_table(results, cases)]
-    sections += ["## Seconds per fit", time_table(results, cases), "## Method", METHOD, SOURCES]
+    sections = [
+        "## Targets",
+        "The first three are geometric means over the plants' splits.",
+        target_table(results, cases),
+    ]
+    sections += ["## Errors", "RMSE, or MAPE in percent for `campus` and `cambridge`."]
+    sections += [result_table(results, inside, "error", "#.4g"), "## Errors beyond the data"]
+    sections += [result_table(results, beyond, "error", "#.4g"), "## Seconds per fit"]
+    sections += [result_table(results, inside, "seconds", ".2f"), "## Method", METHOD, SOURCES]
     publish("accuracy", "Accuracy beside CatBoost and AutoGluon", *sections)
 
 

@@ -1,16 +1,10 @@
-"""Fit one tool to each split in a file, on one core. Runs in that tool's environment: TOOL SPLITS.npz ANSWERS.npz."""
+"""Fit one peer to each split in a file, on one core. Runs in that tool's environment: TOOL SPLITS.npz ANSWERS.npz."""
 
 import sys
 import tempfile
 import time
 
 import numpy as np
-
-
-def hvacbench(name):
-    from hvacbench import make_model
-
-    return lambda x, y, seed, _: make_model(name, random_state=seed).fit(x, y).predict
 
 
 def catboost():
@@ -39,16 +33,16 @@ def autogluon():
 
 
 def main(tool, source, destination):
-    fit = {"catboost": catboost, "autogluon": autogluon}.get(tool, lambda: hvacbench(tool))()
+    fit = {"catboost": catboost, "autogluon": autogluon}[tool]()
     splits, answers = np.load(source), {}
     count = len(splits["seeds"])
     for number in [0, *range(count)]:  # The first split is fitted twice, so that no import or compilation is timed.
         x, y, tested = (splits[f"{part}{number}"] for part in ["x", "y", "tested"])
         with tempfile.TemporaryDirectory() as folder:
-            start = time.perf_counter()
+            start = time.process_time()
             predict = fit(x, y, int(splits["seeds"][number]), folder)
-            answers[f"seconds{number}"] = time.perf_counter() - start
             answers[f"predicted{number}"] = predict(tested)
+            answers[f"seconds{number}"] = time.process_time() - start
     np.savez(destination, **answers)
 
 

@@ -21,7 +21,7 @@ from hvacbench.config.sources import (
     sources_of,
     split_pattern,
 )
-from hvacbench.quantities import Kind
+from hvacbench.quantities import ROLES, Kind, Role
 
 _STEP_UNITS = {
     "s": ("s", "sec", "secs", "second", "seconds", "secondly"),
@@ -215,9 +215,19 @@ class DataSettings(FileSettings):
     categorical: Names = ()
     units: dict[str, str] = Field(default_factory=dict)
     kinds: Kinds = Field(default_factory=dict)
+    roles: dict[Role, str] = Field(default_factory=dict)
     simulated: bool = False
 
-    @field_validator("derive", "units", "kinds", mode="before")
+    @field_validator("roles", mode="before")
+    @classmethod
+    def _known_roles(cls, given: dict[Any, Any]) -> Any:
+        roles = {_lower_case(role): name for role, name in given.items()}
+        for role in roles:
+            if role not in ROLES:
+                raise ValueError(f'unknown role "{role}". {suggest(role, ROLES)}')
+        return roles
+
+    @field_validator("derive", "units", "kinds", "roles", mode="before")
     @classmethod
     def _one_mapping(cls, value: Any) -> Any:
         """It may be left empty, or have a dash before each entry."""
@@ -255,4 +265,9 @@ class DataSettings(FileSettings):
             raise ValueError(f'"{repeated}" is in inputs twice. Remove one.')
         if stray := [name for name in self.categorical if name not in self.inputs]:
             raise ValueError(f'"{stray[0]}" is in categorical but not in inputs. {suggest(stray[0], self.inputs)}')
+        for role, name in self.roles.items():
+            if name not in self.inputs:
+                raise ValueError(f'"{name}" has the role {role}, but is not in inputs. {suggest(name, self.inputs)}')
+            if list(self.roles.values()).count(name) > 1:
+                raise ValueError(f'"{name}" has two roles. Keep one.')
         return self

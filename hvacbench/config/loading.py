@@ -18,11 +18,17 @@ from hvacbench.config.setpoints import SetpointsSettings
 from hvacbench.config.sources import FileSource
 from hvacbench.config.validation import FixedHoldout, ValidationSettings
 from hvacbench.config.yaml_file import read_yaml
+from hvacbench.models import PHYSICAL_MODELS
+from hvacbench.quantities import describes_a_chiller
 
 
 class GreySettings(Section):
     normalisation: Annotated[Literal["mean", "initial", "range"], AnyCase] = "mean"
     resolution: float = Field(0.5, gt=0, le=1)
+
+
+def _by_name(names: tuple[str, ...]) -> tuple[ModelChoice, ...]:
+    return tuple(ModelChoice.model_construct(name=name, label=name, settings={}) for name in names)
 
 
 class Config(Section):
@@ -43,9 +49,7 @@ class Config(Section):
 
     name: str = Field("experiment", min_length=1, max_length=100)
     data: DataSettings
-    models: Annotated[tuple[ModelChoice, ...], BeforeValidator(parse_models), OneOrMore] = tuple(
-        ModelChoice.model_construct(name=name, label=name, settings={}) for name in DEFAULT_MODELS
-    )
+    models: Annotated[tuple[ModelChoice, ...], BeforeValidator(parse_models), OneOrMore] = _by_name(DEFAULT_MODELS)
     reference: str | None = None
     metrics: Annotated[tuple[str, ...], OneOrMore, Field(min_length=1)] = ("r2", "mae", "rmse")
     validation: ValidationSettings = ValidationSettings()
@@ -60,6 +64,12 @@ class Config(Section):
     @classmethod
     def _known_metrics(cls, written: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(map(metric_named, written)))
+
+    @model_validator(mode="after")
+    def _physical_models_by_default(self) -> Self:
+        if "models" not in self.model_fields_set and describes_a_chiller(self.data.roles):
+            self.__dict__["models"] = _by_name(DEFAULT_MODELS + PHYSICAL_MODELS)
+        return self
 
     @model_validator(mode="after")
     def _reference_is_listed(self) -> Self:

@@ -7,7 +7,7 @@ from pydantic import Field, field_validator, model_validator
 from hvacbench.config.section import AnyCase, OneOrMore, Section, Whole
 from hvacbench.config.sources import Sources
 
-Protocol = Literal["kfold", "holdout", "blocked", "forward"]
+Protocol = Literal["kfold", "holdout", "blocked", "forward", "beyond"]
 MAX_FOLDS = 1000
 
 

@@ -1,4 +1,7 @@
 from .calendar import within as within
+from .context import PANEL_SHARE as PANEL_SHARE
+from .context import Described as Described
+from .context import temperature_scales as temperature_scales
 from .expressions import Expression as Expression
 from .expressions import parse_derived as parse_derived
 from .findings import off_limit as off_limit
@@ -12,6 +15,7 @@ from .recipe import Purpose as Purpose
 from .rows import in_order as in_order
 from .streaming import RowBlock as RowBlock
 from .streaming import RowStream as RowStream
+from .streaming import unix_seconds as unix_seconds
 from .table import Dataset as Dataset
 from .table import InputCoding as InputCoding
 from .table import append_rows as append_rows

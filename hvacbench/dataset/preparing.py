@@ -164,6 +164,8 @@ def _dataset(table: Table, from_time: Collection[str], precedent: Precedent, rec
         findings=(),
         source=_source_name(settings),
     )
+    if settings.roles and not recipe.precedent:
+        dataset.described.conversions()  # So that `check` refuses a role that no model could use.
     measured = [name for name in settings.inputs if name not in dataset.coding.levels and name not in from_time]
     findings = [
         *audit.findings,

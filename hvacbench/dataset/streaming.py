@@ -3,29 +3,38 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
-from hvacbench.arrays import BoolArray
+from hvacbench.arrays import BoolArray, FloatArray
 from hvacbench.config import DataSettings
 from hvacbench.dataset.recipe import Derivation, Recipe
 from hvacbench.dataset.resampling import resampled_timing
 from hvacbench.dataset.rows import kept_rows
-from hvacbench.reading import Audit, BlockReader, Precedent, as_labels
+from hvacbench.reading import SECOND, STAMP, Audit, BlockReader, Precedent, as_labels, instants
 
 
 @dataclass(frozen=True)
 class RowBlock:
-    """Rows as they were `written`, their `inputs` (NaN where missing), and which pass the rules of `data.keep`."""
+    """Rows as they were `written`, their `inputs` (NaN where missing), and which pass the rules of `data.keep`.
+
+    `seconds` is each row's Unix time, or NaN where that is not known or was not asked for.
+    """
 
     written: pd.DataFrame
     inputs: pd.DataFrame
     kept: BoolArray
+    seconds: FloatArray
+
+
+def unix_seconds(time: pd.Series | None, rows: int) -> FloatArray:
+    return np.full(rows, np.nan) if time is None else np.where(time.isna(), np.nan, instants(time) // SECOND)
 
 
 class RowStream:
     """Every row of one source, in its own order. Inputs in `settings.categorical` are text, and all others numbers."""
 
-    def __init__(self, settings: DataSettings, precedent: Precedent) -> None:
+    def __init__(self, settings: DataSettings, precedent: Precedent, dated: bool = False) -> None:
         recipe = Recipe.parse(settings, (), "prediction", precedent)
         inputs = dict.fromkeys(settings.inputs, "data.inputs")
         self.reader = BlockReader(settings, [*inputs, *recipe.sources(inputs)])
@@ -33,6 +42,7 @@ class RowStream:
         before = self._still_to_derive(recipe.before, after.sources(inputs) | recipe.filtered)
         needed = before.sources(after.sources(inputs))
         names = before.sources(recipe.filtered) | needed
+        names |= {STAMP: "data.time"} if dated else {}
         self._request = replace(recipe.request, names=needed | names, optional=names.keys() - needed)
         self._recipe = replace(recipe, before=before, after=after)
 
@@ -54,6 +64,5 @@ class RowStream:
             kept = kept_rows(table, recipe.keep, (), Audit(), in_doubt=True)
             frame = table.with_units_settled(kept, self._request, None).frame.reindex(table.frame.index)
             inputs = recipe.worked_out(replace(table, frame=frame), (), recipe.after).frame[list(settings.inputs)]
-            yield RowBlock(
-                written, inputs.assign(**{name: as_labels(inputs[name]) for name in settings.categorical}), kept
-            )
+            inputs = inputs.assign(**{name: as_labels(inputs[name]) for name in settings.categorical})
+            yield RowBlock(written, inputs, kept, unix_seconds(table.frame.get(STAMP), len(kept)))

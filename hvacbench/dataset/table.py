@@ -9,8 +9,22 @@ import pandas as pd
 from hvacbench.arrays import BoolArray
 from hvacbench.common import InputError
 from hvacbench.config import DataSettings
+from hvacbench.dataset.context import Described
 from hvacbench.dataset.joining import in_zone_of
-from hvacbench.reading import STAMP, Account, Column, Finding, Precedent, Timing, as_labels, label_key, shown, spelt_as
+from hvacbench.reading import (
+    SECOND,
+    STAMP,
+    Account,
+    Column,
+    Finding,
+    Precedent,
+    Timing,
+    as_labels,
+    instants,
+    label_key,
+    shown,
+    spelt_as,
+)
 
 MAX_LEVELS = 100
 MAX_DECLARED_LEVELS = 1000
@@ -108,6 +122,13 @@ class Dataset:
         """The unit of each column of numbers that has one."""
         numeric = (name for name in self.table if name in self.columns and self.table[name].dtype.kind == "f")
         return {name: unit for name in numeric if (unit := self.columns[name].unit)}
+
+    @property
+    def described(self) -> Described:
+        """What models may be told about these rows."""
+        seconds = None if self.time is None else instants(self.time) // SECOND
+        step = self.timing.step / SECOND if self.timing and self.timing.step else None
+        return Described(self.settings, self.units, self.table, list(self.coding.levels), seconds, step)
 
     def without(self, dropped: BoolArray, reason: str) -> Self:
         """Leave out some rows.

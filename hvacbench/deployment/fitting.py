@@ -15,6 +15,7 @@ from hvacbench.analysis import FEWEST_ERRORS, METRICS, Errors, Intervals, Suppor
 from hvacbench.common import InputError, located, one_thread
 from hvacbench.config import Config, ConfigSource, ModelChoice, load_config
 from hvacbench.experiment import LocalCores, Plan, Progress, Results, most_trusted, plan_experiment, run_plan, seeded
+from hvacbench.models import Context
 from hvacbench.reading import SECOND
 from hvacbench.storage import Card, SavedModel, TrainingRows
 
@@ -23,8 +24,8 @@ KEPT_ERRORS = 10_000
 
 
 def _trusted_part(plan: Plan) -> Plan:
-    """The protocol that the recommendation rests on, and the hold-out, which gives a second opinion cheaply."""
-    wanted = (most_trusted(plan.schemes), "holdout")
+    """The protocol that the recommendation rests on, and those that give a second opinion cheaply."""
+    wanted = (most_trusted(plan.schemes), "holdout", "beyond")
     return replace(plan, schemes={name: scheme for name, scheme in plan.schemes.items() if name in wanted})
 
 
@@ -71,15 +72,21 @@ def _card(config: Config, plan: Plan, results: Results, choice: ModelChoice, not
         protocol=results.verdict.protocol,
         tested_on={protocol: scheme.description for protocol, scheme in plan.schemes.items()},
         scores=_scores(results.all_scores, choice.label),
-        notes=(*results.verdict.warnings, *failures, *(finding.message for finding in dataset.findings), *notes),
+        notes=(
+            *results.verdict.warnings,
+            *filter(None, [results.verdict.beyond]),
+            *failures,
+            *(finding.message for finding in dataset.findings),
+            *notes,
+        ),
     )
 
 
-def fitted(choice: ModelChoice, seed: int, x: pd.DataFrame, y: Any, previous: Any = None) -> Any:
+def fitted(choice: ModelChoice, seed: int, x: pd.DataFrame, y: Any, context: Context, previous: Any = None) -> Any:
     """The chosen regressor fitted on these rows, starting from the predictor `previous` where it can."""
     regressor = seeded(choice, seed)
     with choice.fitting():
-        return regressor.fit(x, y) if previous is None else regressor.refit(previous, x, y)
+        return regressor.refit(previous, x, y, context)
 
 
 def fit(
@@ -117,7 +124,8 @@ def fit(
         raise InputError(f"{label} failed ({error}), and no other model could be used. Check its settings.")
     choice = next(choice for choice in choices if choice.label == results.verdict.model)
     x = plan.dataset.features
-    regressor = fitted(choice, config.validation.seed, x, plan.dataset.target.to_numpy(float))
+    context = plan.dataset.described.context(list(x))
+    regressor = fitted(choice, config.validation.seed, x, plan.dataset.target.to_numpy(float), context)
     with one_thread():
         support, errors = Support.of(x.to_numpy()), _out_of_fold_errors(results)
     intervals, notes = Intervals.of(errors), list(regressor.notes_)

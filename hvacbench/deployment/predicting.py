@@ -12,7 +12,7 @@ import pandas as pd
 
 from hvacbench.common import InputError
 from hvacbench.config import FileSource
-from hvacbench.dataset import RowBlock
+from hvacbench.dataset import RowBlock, unix_seconds
 from hvacbench.experiment import files_read
 from hvacbench.storage import (
     ModelSource,
@@ -72,7 +72,7 @@ def _batches(blocks: Iterable[RowBlock], model_columns: int) -> Iterator[RowBloc
         width = block.written.shape[1] + model_columns
         step = BATCH_CELLS // width + 1
         for rows in (slice(first, first + step) for first in range(0, len(block.kept), step)):
-            waiting.append((block.written.iloc[rows], block.inputs.iloc[rows], block.kept[rows]))
+            waiting.append((block.written.iloc[rows], block.inputs.iloc[rows], block.kept[rows], block.seconds[rows]))
             cells += width * len(waiting[-1][0])
             if cells >= BATCH_CELLS:
                 yield _joined(waiting)
@@ -81,9 +81,10 @@ def _batches(blocks: Iterable[RowBlock], model_columns: int) -> Iterator[RowBloc
         yield _joined(waiting)
 
 
-def _joined(parts: list[tuple[pd.DataFrame, pd.DataFrame, np.ndarray]]) -> RowBlock:
-    written, inputs, kept = zip(*parts, strict=True)
-    return RowBlock(pd.concat(written, ignore_index=True), pd.concat(inputs, ignore_index=True), np.concatenate(kept))
+def _joined(parts: list[tuple[pd.DataFrame, pd.DataFrame, np.ndarray, np.ndarray]]) -> RowBlock:
+    written, inputs, kept, seconds = zip(*parts, strict=True)
+    frames = pd.concat(written, ignore_index=True), pd.concat(inputs, ignore_index=True)
+    return RowBlock(*frames, np.concatenate(kept), np.concatenate(seconds))
 
 
 def _is_earlier_prediction(path: Path) -> bool:
@@ -129,19 +130,20 @@ class Prediction:
     def _blocks(self) -> Iterable[RowBlock]:
         card = self.model.card
         if not self.prepare:
-            blocks, findings = rows_as_written(card, self.settings)
+            blocks, findings = rows_as_written(card, self.settings, getattr(self.model.predictor, "takes_times", False))
             self.tally.notes += [finding.message for finding in findings]
             return blocks
         dataset = prepared_rows(card, self.settings, "prediction")
         dropped = "; ".join(f"{rule} ({rows:,})" for rule, rows in dataset.account.dropped.items() if rows > 0)
         self.tally.notes += [f"Preparing {dataset.account.read:,} rows removed some: {dropped}."] * bool(dropped)
         self.tally.notes += [finding.message for finding in dataset.findings]
-        return [RowBlock(dataset.table, dataset.table[list(card.data.inputs)], np.ones(len(dataset.table), bool))]
+        table, rows = dataset.table, len(dataset.table)
+        return [RowBlock(table, table[list(card.data.inputs)], np.ones(rows, bool), unix_seconds(dataset.time, rows))]
 
     def _scored(self, block: RowBlock) -> pd.DataFrame:
         inputs, gaps, tally = block.inputs, block.inputs.isna().to_numpy(), self.tally
         whole = ~gaps.any(axis=1)
-        found = self.model.estimate(inputs[whole & block.kept])
+        found = self.model.estimate(inputs[whole & block.kept], block.seconds[whole & block.kept])
         beyond = found["beyond"].to_numpy()
         tally.rows += len(inputs)
         tally.predicted += len(found)

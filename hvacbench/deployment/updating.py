@@ -15,6 +15,7 @@ from hvacbench.config import FileSource
 from hvacbench.dataset import Dataset, InputCoding
 from hvacbench.deployment.drift import Drift, measure_drift
 from hvacbench.deployment.fitting import KEPT_ERRORS, fitted
+from hvacbench.models import SET_ASIDE, predict_at
 from hvacbench.storage import (
     Card,
     ModelSource,
@@ -75,13 +76,19 @@ def _with_new_levels(card: Card, dataset: Dataset) -> Card:
     return card.model_copy(update={"data": data, "levels": levels, "groups": extended(card.groups, dataset.groups)})
 
 
-def _learned(model: SavedModel, previous: Any, known: TrainingRows, new: TrainingRows, coding: InputCoding) -> Any:
-    """A predictor for the known rows and the new. `previous` is no start if it ignores a column that now varies."""
+def _learned(card: Card, previous: Any, known: TrainingRows, new: TrainingRows) -> Any:
+    """A regressor for the known rows and the new. `previous` is no start if it ignores a column that now varies."""
     rows = known + new
-    x = rows.features(coding)
+    x = rows.features(card.coding)
     varied_before, varies = (np.ptp(x.to_numpy()[:last], axis=0) > 0 for last in (len(known), len(rows)))
     usable = (varied_before == varies).all() and np.ptp(known.target) > 0
-    return fitted(model.card.model, model.card.seed, x, rows.target, previous if usable else None).predictor_
+    return fitted(card.model, card.seed, x, rows.target, rows.context(card), previous if usable else None)
+
+
+def _notes(card: Card, regressor: Any) -> tuple[str, ...]:
+    """The card's notes, with the readings that the new fit sets aside in place of the old."""
+    aside = (note for note in regressor.notes_ if note.startswith(SET_ASIDE))
+    return (*(note for note in card.notes if not note.startswith(SET_ASIDE)), *aside)
 
 
 def _trial_start(new: TrainingRows) -> int:
@@ -102,7 +109,7 @@ def _current(model: SavedModel, predictor: Any, new: TrainingRows, coding: Input
     x = rows.features(coding).to_numpy()
     pairs = zip(vars(model.errors).values(), vars(trial).values(), strict=True)
     errors = Errors(*(np.concatenate(pair)[-KEPT_ERRORS:] for pair in pairs))
-    learned = Errors(new.target, predictor.predict(x[len(model.rows) :]))
+    learned = Errors(new.target, predict_at(predictor, x[len(model.rows) :], new.seconds))
     intervals = Intervals.of(errors)
     intervals = intervals and intervals.covering(trial).covering(learned)
     return SavedModel(model.card, predictor, Support.of(x), intervals, errors, rows)
@@ -114,14 +121,14 @@ def _corrected(model: SavedModel, card: Card, places: IntArray, rows: TrainingRo
     order[places] = len(order) + np.arange(len(places))
     stored = (model.rows + rows)[order]
     x = stored.features(card.coding)
-    predictor = fitted(card.model, card.seed, x, stored.target).predictor_
+    predictor = fitted(card.model, card.seed, x, stored.target, stored.context(card)).predictor_
     with one_thread():
         return replace(model, card=card, predictor=predictor, support=Support.of(x.to_numpy()), rows=stored)
 
 
 def _with_new_rows(outcome: Update, card: Card, new: TrainingRows) -> Update:
     model, coding, table = outcome.model, card.coding, new.table(card.coding)
-    estimates = model.estimate(table)
+    estimates = model.estimate(table, new.seconds)
     drift = measure_drift(model, new, table, estimates)
     outcome = replace(outcome, drift=drift)
     if len(new) < FEWEST_ROWS or drift.implausible:
@@ -130,18 +137,21 @@ def _with_new_rows(outcome: Update, card: Card, new: TrainingRows) -> Update:
     start = _trial_start(new)
     earlier, later = new[:start], new[start:]
     previous = model.predictor if coding == model.coding else None
-    candidate, x = _learned(model, previous, model.rows, earlier, coding), later.features(coding).to_numpy()
-    before, after = estimates["predicted"].to_numpy()[start:], (model.rows + earlier).floored(candidate.predict(x))
+    candidate, x = _learned(card, previous, model.rows, earlier).predictor_, later.features(coding).to_numpy()
+    before, after = (
+        estimates["predicted"].to_numpy()[start:],
+        (model.rows + earlier).floored(predict_at(candidate, x, later.seconds)),
+    )
     trial = Trial(len(later), rmse(later.target, before), rmse(later.target, after))
     if not trial.rmse_after < trial.rmse_before:
         return replace(outcome, trial=trial)
 
-    predictor = _learned(model, candidate, model.rows + earlier, later, coding)
+    regressor = _learned(card, candidate, model.rows + earlier, later)
     with one_thread():
-        current = _current(model, predictor, new, coding, Errors(later.target, after))
+        current = _current(model, regressor.predictor_, new, coding, Errors(later.target, after))
     source = PurePath(outcome.dataset.source).name
     revision = Revision(source=source, rows=len(new), rmse_before=trial.rmse_before, rmse_after=trial.rmse_after)
-    card = card.model_copy(update={"revisions": (*card.revisions, revision)})
+    card = card.model_copy(update={"revisions": (*card.revisions, revision), "notes": _notes(card, regressor)})
     return replace(outcome, model=replace(current, card=card), kept=True, trial=trial)
 
 
@@ -155,7 +165,9 @@ def update_from(model: SavedModel, dataset: Dataset) -> Update:
     outcome = Update(model, False, None, None, int(is_known.sum()), int(is_corrected.sum()), "", dataset)
     if is_corrected.any():
         table = given[is_corrected].table(card.coding)
-        if fault := measure_drift(model, given[is_corrected], table, model.estimate(table)).implausible:
+        if fault := measure_drift(
+            model, given[is_corrected], table, model.estimate(table, given.seconds[is_corrected])
+        ).implausible:
             return replace(outcome, rejected=fault)
         outcome = replace(outcome, model=_corrected(model, card, places[is_corrected], given[is_corrected]), kept=True)
     new = given[places < 0]

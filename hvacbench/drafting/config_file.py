@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from textwrap import wrap
 from typing import Any
@@ -18,6 +18,7 @@ from hvacbench.common import InputError, printable, replacing
 from hvacbench.config import DataSettings, FileSettings, FileSource, Source, ValidationSettings, explain
 from hvacbench.dataset import Dataset, load_dataset
 from hvacbench.drafting.columns import DataDraft, draft_data
+from hvacbench.drafting.roles import draft_roles
 from hvacbench.experiment import Checked, TooFewRows, plan_splits
 from hvacbench.reading import data_files, tidy
 
@@ -147,6 +148,9 @@ def init(
         raise InputError(f"{path}: already exists, and init never overwrites. Delete it, or choose another --out.")
     draft = draft_data(settings, target)
     dataset = load_dataset(DataSettings.model_validate(draft.settings | {"path": settings.path}))
+    if roles := draft_roles(dataset):
+        draft.settings["roles"], draft.remarks["roles"] = roles, "For the physical models. Check them."
+        dataset = replace(dataset, settings=dataset.settings.model_copy(update={"roles": roles}))
     validation, checked = _splits(name, dataset)
     paths = [_from_folder(own, path.resolve().parent) for own in settings.paths]
     draft.settings["path"] = paths if len(paths) > 1 else paths[0]

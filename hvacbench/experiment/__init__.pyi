@@ -22,6 +22,7 @@ from .running import run as run
 from .running import run_plan as run_plan
 from .verdict import Threshold as Threshold
 from .verdict import Verdict as Verdict
+from .verdict import bias_sentence as bias_sentence
 from .verdict import most_trusted as most_trusted
 from .workers import LocalCores as LocalCores
 from .workers import open_backend as open_backend

@@ -28,7 +28,9 @@ def versions() -> dict[str, str]:
 
 
 def data_hash(sample: Sample) -> str:
-    digest = sha256(json.dumps(sample.columns).encode())
+    digest, context = sha256(json.dumps(sample.columns).encode()), sample.context
+    digest.update(json.dumps([context.roles, context.target_kw, context.meters], sort_keys=True).encode())
+    digest.update(b"" if context.times is None else context.times.tobytes())
     digest.update(np.ascontiguousarray(sample.x).data)
     digest.update(np.ascontiguousarray(sample.y).data)
     return digest.hexdigest()

@@ -16,6 +16,7 @@ from hvacbench.common import gist, one_thread
 from hvacbench.config import ModelChoice
 from hvacbench.dataset import InputCoding
 from hvacbench.experiment.protocols import Split
+from hvacbench.models import Context, predict_at
 
 EXPLAINED_ROWS = 2000
 """Permutation importance uses at most this many test rows."""
@@ -48,12 +49,15 @@ class Sample:
     columns: tuple[str, ...]
     column_sets: tuple[tuple[int, ...], ...]
     """For each input, its columns of `x`: one, or one per level of a category."""
+    context: Context = field(default_factory=Context)
 
     @classmethod
-    def of(cls, coding: InputCoding, features: pd.DataFrame, target: ArrayLike) -> "Sample":
+    def of(cls, coding: InputCoding, features: pd.DataFrame, target: ArrayLike, context: Context) -> "Sample":
         sources = coding.sources
         sets = [tuple(i for i, of in enumerate(sources.values()) if of == name) for name in coding.inputs]
-        return cls(np.ascontiguousarray(features.to_numpy()), np.asarray(target, float), tuple(sources), tuple(sets))
+        return cls(
+            np.ascontiguousarray(features.to_numpy()), np.asarray(target, float), tuple(sources), tuple(sets), context
+        )
 
     def frame(self, x: FloatArray) -> pd.DataFrame:
         return pd.DataFrame(x, columns=list(self.columns), copy=False)
@@ -110,15 +114,20 @@ def input_importance(predict: Any, predictor: Any, sample: Sample, rows: Any, se
 def _fit(sample: Sample, job: Job) -> Outcome:
     regressor, train, test = seeded(job.model, job.seed), job.split.train, job.split.test
 
-    def predict(x: FloatArray) -> FloatArray:
-        if isinstance(job.model, ModelChoice):  # Checking a frame would take longer than predicting from it.
-            return regressor.predictor_.predict(x)
+    told = {"context": sample.context.of_rows(train)} if isinstance(job.model, ModelChoice) else {}
+
+    def predict(x: FloatArray, times: FloatArray | None = None) -> FloatArray:
+        if told:  # Checking a frame would take longer than predicting from it.
+            return predict_at(regressor.predictor_, x, times)
         return np.asarray(regressor.predict(sample.frame(x)), dtype=float).reshape(len(x))
 
     start = time.perf_counter()
-    regressor.fit(sample.frame(sample.x[train]), sample.y[train])
+    regressor.fit(sample.frame(sample.x[train]), sample.y[train], **told)
     seconds = time.perf_counter() - start
-    predicted, notes = predict(sample.x[test]), list(getattr(regressor, "notes_", ()))
+    predicted, notes = (
+        predict(sample.x[test], sample.context.of_rows(test).times),
+        list(getattr(regressor, "notes_", ())),
+    )
     if not np.isfinite(predicted).all():
         raise ArithmeticError("its predictions are not finite numbers")
     if not job.explain:

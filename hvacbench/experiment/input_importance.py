@@ -13,6 +13,7 @@ from hvacbench.experiment.fitting import EXPLAINED_ROWS, Sample, input_importanc
 from hvacbench.experiment.plan import plan_experiment
 from hvacbench.experiment.running import Progress, run_plan
 from hvacbench.experiment.workers import LocalCores
+from hvacbench.models import Context
 from hvacbench.storage import SavedModel, TrainingRows, is_model_file, load_model, measured_rows
 
 DEFAULT_MODEL, DEFAULT_SEEDS = "jade-ann", 10
@@ -87,7 +88,7 @@ def _unseen_rows(model: SavedModel, file: FileSource) -> TrainingRows:
 
 def _of_saved_model(model: SavedModel, data: FileSource | None) -> Sensitivity:
     card, rows = model.card, model.rows if data is None else _unseen_rows(model, data)
-    sample = Sample.of(model.coding, rows.features(model.coding), rows.target)
+    sample = Sample.of(model.coding, rows.features(model.coding), rows.target, Context())
     found = input_importance(model.predictor.predict, model.predictor, sample, np.arange(len(rows)), card.seed)
     used = f"The saved {card.model.label}, with inputs shuffled among {min(len(rows), EXPLAINED_ROWS):,}"
     if data is None:

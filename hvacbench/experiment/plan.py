@@ -11,11 +11,12 @@ import pandas as pd
 
 from hvacbench.analysis import NEAR_COPY_CORRELATION, neighbour_correlation
 from hvacbench.arrays import FloatArray, IntArray
-from hvacbench.common import InputError, located
+from hvacbench.common import InputError, listed, located
 from hvacbench.config import MAX_FOLDS, Config, DataSettings, FileSettings, FixedHoldout, ValidationSettings
 from hvacbench.dataset import Dataset, append_rows, load_dataset
 from hvacbench.experiment import protocols
 from hvacbench.experiment.protocols import Split
+from hvacbench.quantities import condenser_role, describes_a_chiller
 from hvacbench.reading import data_files
 
 MIN_TRAIN_ROWS = 5
@@ -164,10 +165,31 @@ class _Planner:
             raise InputError("validation.protocols: forward needs rows at two or more times. Check data.time.")
         return Scheme(f"{steps} later stretches, trained on the past", list(protocols.forward(self.moments, steps)))
 
+    @cached_property
+    def extremes(self) -> list[Split]:
+        roles = self.dataset.settings.roles
+        names = roles.get("load"), roles.get(condenser_role(roles) or "outdoor")
+        load, temperature = (self.dataset.table[name].to_numpy()[: self.rows] if name else None for name in names)
+        return list(protocols.beyond(load, temperature))
+
+    def beyond(self) -> Scheme:
+        if not self.extremes:
+            raise InputError(
+                "validation.protocols: beyond needs a load, cw_supply or outdoor that varies. Name it in data.roles.",
+                "data.roles",
+            )
+        return Scheme(listed([protocols.EXTREMES[split.fold] for split in self.extremes]), self.extremes)
+
     def default_protocols(self) -> list[str]:
         settings = self.settings
         blocked = settings.blocks or settings.block_by or self.natural_blocks()
-        return ["kfold", *["holdout"] * bool(settings.holdout), *["blocked"] * bool(blocked)]
+        beyond = describes_a_chiller(self.dataset.settings.roles) and self.extremes
+        return [
+            "kfold",
+            *["holdout"] * bool(settings.holdout),
+            *["blocked"] * bool(blocked),
+            *["beyond"] * bool(beyond),
+        ]
 
     def scheme(self, protocol: str) -> Scheme:
         scheme: Scheme = getattr(self, protocol)()

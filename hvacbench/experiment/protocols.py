@@ -1,4 +1,4 @@
-"""The four protocols: which rows train and which are tested, the same for every model."""
+"""The protocols: which rows train and which are tested, the same for every model."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.analysis import Probe, contiguous_folds, drift_memory, shuffled_folds
-from hvacbench.arrays import BoolArray, IntArray
+from hvacbench.arrays import BoolArray, FloatArray, IntArray
 from hvacbench.config import Protocol
 
 PROTOCOLS: tuple[str, ...] = get_args(Protocol)
 TRAIN, TEST, UNUSED = 0, 1, 2
+EXTREMES = ("the highest loads", "the lowest loads", "the hottest conditions")
+"""What each fold of the beyond protocol tests."""
+EXTREME_SHARE = 0.2
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,13 @@ def forward(moments: IntArray, steps: int) -> Iterator[Split]:
     """Cut the log into `steps + 1` stretches, and test each but the first on a model of all that came before it."""
     folds = contiguous_folds(moments, steps + 1)
     return (Split("forward", 0, step, _roles(folds == step + 1, folds > step + 1)) for step in range(steps))
+
+
+def beyond(load: FloatArray | None, temperature: FloatArray | None) -> Iterator[Split]:
+    """Test each of the EXTREMES in turn, on a model of the other rows. One that no rows stand out in is left out."""
+    for fold, values in enumerate([load, None if load is None else -load, temperature]):
+        if values is not None and (test := values > np.quantile(values, 1 - EXTREME_SHARE)).any():
+            yield Split("beyond", 0, fold, _roles(test))
 
 
 def ranks(values: pd.Series, in_sorted_order: bool = True) -> IntArray:

@@ -64,8 +64,9 @@ class Results:
     Attributes
     ----------
     manifest : name, source, simulated, target, inputs, time, group, units, metrics, models (label, name, settings),
-        reference, protocols (name -> description, fixed), notes, account, findings, config, seed, versions and
-        data_hash. A portfolio's site also has split_by: the column that picked its rows, or None
+        reference, protocols (name -> description, fixed), notes, account, findings, config, seed, versions,
+        data_hash and parameters (label -> the name, value and unit of each, for a physical model fitted on all rows).
+        A portfolio's site also has split_by: the column that picked its rows, or None
     data : the table that the models saw
     predictions : model, protocol, repeat, fold, row (a position in `data`), observed, predicted. A model that failed
         on any split has no rows

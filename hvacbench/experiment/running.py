@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.common import InputError
-from hvacbench.config import Config, ConfigSource, load_config, without_folders
+from hvacbench.config import Config, ConfigSource, ModelChoice, load_config, without_folders
 from hvacbench.experiment.cache import FitCache, data_hash, versions
 from hvacbench.experiment.fitting import Contender, Job, Outcome, OwnModel, Sample
 from hvacbench.experiment.grey import grey_table
@@ -19,6 +19,8 @@ from hvacbench.experiment.plan import Plan, plan_experiment
 from hvacbench.experiment.protocols import PROTOCOLS
 from hvacbench.experiment.results import Results
 from hvacbench.experiment.workers import Backend, open_backend
+from hvacbench.models import PHYSICAL_MODELS, SET_ASIDE, set_aside
+from hvacbench.quantities import ROLES_NEEDED, describes_a_chiller
 from hvacbench.storage import FORMAT
 
 Progress = Callable[[int, int], None]
@@ -107,9 +109,26 @@ def _reference(config: Config, models: Sequence[Contender]) -> str | None:
     return config.reference or ("ann" if "ann" in plain else next(iter(plain), None))
 
 
-def _manifest(config: Config, plan: Plan, models: Sequence[Contender], finished: Finished) -> dict[str, Any]:
+def _notes(plan: Plan, sample: Sample, finished: Finished) -> list[str]:
+    """Each fit sets aside readings of its own rows. They are told of once, for the whole table."""
+    notes = dict.fromkeys([*plan.notes, *(note for _, outcome in finished for note in outcome.notes)])
+    aside = [note for note in notes if note.startswith(SET_ASIDE)]
+    whole = [set_aside(sample.x, sample.y, sample.context.meters)[1] or aside[0]] if aside else []
+    return [*(note for note in notes if note not in aside), *whole]
+
+
+def _physical_parameters(sample: Sample, models: Sequence[Contender]) -> dict[str, Any]:
+    """Those of each physical model, fitted on all rows."""
+    physical = [model for model in models if isinstance(model, ModelChoice) and model.name in PHYSICAL_MODELS]
+    fits = (model.build().fit(sample.frame(sample.x), sample.y, context=sample.context) for model in physical)
+    return {
+        model.label: [parameter._asdict() for parameter in fit.predictor_.physical_parameters()]
+        for model, fit in zip(physical, fits, strict=True)
+    }
+
+
+def _manifest(config: Config, plan: Plan, models: Sequence[Contender]) -> dict[str, Any]:
     dataset = plan.dataset
-    notes = [*plan.notes, *(note for _, outcome in finished for note in outcome.notes)]
     return {
         "format": FORMAT,
         "name": config.name,
@@ -126,7 +145,6 @@ def _manifest(config: Config, plan: Plan, models: Sequence[Contender], finished:
         ],
         "reference": _reference(config, models),
         "protocols": {name: {"description": s.description, "fixed": s.fixed} for name, s in plan.schemes.items()},
-        "notes": list(dict.fromkeys(notes)),
         "account": asdict(dataset.account),
         "findings": [asdict(finding) for finding in dataset.findings],
         "config": without_folders(config.resolved()),
@@ -158,7 +176,11 @@ def run_plan(
     if not models:
         raise InputError("models: the list is empty. Name at least one model, or leave the key out.")
     dataset, splits = plan.dataset, plan.splits
-    sample = Sample.of(dataset.coding, dataset.features, dataset.target)
+    for model in models:
+        if model.name in PHYSICAL_MODELS and not describes_a_chiller(dataset.settings.roles):
+            raise InputError(f"{model.label}: {ROLES_NEEDED}", "data.roles")
+    context = dataset.described.context(list(dataset.coding.sources))
+    sample = Sample.of(dataset.coding, dataset.features, dataset.target, context)
     explained = plan.schemes["holdout"].splits if "holdout" in plan.schemes else splits[:1]
     jobs = [
         Job(model, split, split.seed(config.validation.seed), any(split is other for other in explained))
@@ -172,8 +194,13 @@ def run_plan(
         store.drop_stale()
     failed = {job.model.label for job, outcome in finished if outcome.error}
     sound = [(job, outcome) for job, outcome in finished if job.model.label not in failed]
+    found = {
+        "notes": _notes(plan, sample, finished),
+        "parameters": _physical_parameters(sample, [model for model in models if model.label not in failed]),
+        "data_hash": table_hash,
+    }
     return Results(
-        manifest=_manifest(config, plan, models, finished) | {"data_hash": table_hash},
+        manifest=_manifest(config, plan, models) | found,
         data=plan.dataset.table,
         predictions=_predictions(sound, sample),
         fits=_fits(finished),

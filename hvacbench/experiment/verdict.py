@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hvacbench.analysis import ALPHA, METRICS, corrected_t_test, holm
+from hvacbench.analysis import ALPHA, METRICS, corrected_t_test, holm, nmbe, rmse
 from hvacbench.common import InputError, amount, listed, located
 from hvacbench.config import metric_named
+from hvacbench.experiment.protocols import EXTREMES
 
-TRUST = ("blocked", "forward", "kfold", "holdout")
+TRUST = ("blocked", "forward", "kfold", "holdout", "beyond")
 """The recommendation rests on the first of these that was run."""
 FEW_SPLITS = 5
 """With fewer, the test misses even a large difference, so finding none says nothing."""
@@ -31,10 +32,11 @@ class Verdict:
     Attributes
     ----------
     model : the label with the lowest RMSE under `protocol`; None if every model failed
-    protocol : the first of blocked, forward, kfold and holdout that was run
+    protocol : the first of blocked, forward, kfold, holdout and beyond that was run
     choice, accuracy, evidence : sentences on the model to use, its error on new data, and whether its lead is real
     warnings : sentences on why the scores may mislead
     scores : that model's r2, mae and rmse [target's unit], and mape, cvrmse and nmbe [%]
+    beyond : a sentence on its error beyond the data; empty unless that protocol was run
     """
 
     model: str | None
@@ -44,6 +46,7 @@ class Verdict:
     evidence: str = ""
     warnings: list[str] = field(default_factory=list)
     scores: dict[str, float] = field(default_factory=dict)
+    beyond: str = ""
 
 
 def most_trusted(protocols: Container[str]) -> str:
@@ -136,6 +139,26 @@ def _warnings(scores: pd.DataFrame, best: str, protocol: str, unit: str) -> list
     return warnings
 
 
+def _bias(percent: float) -> str:
+    return f"{abs(percent):.1f}% too {'low' if percent > 0 else 'high'}"
+
+
+def bias_sentence(percent: float | None) -> str:
+    """What the NMBE [%] on unseen rows means for a total; empty if it is undefined."""
+    if percent is None or not np.isfinite(percent):
+        return ""
+    return f"Its total over the unseen rows {f'was {_bias(percent)}' if round(percent, 1) else 'was right to 0.1%'}."
+
+
+def _beyond(tested: pd.DataFrame, unit: str) -> str:
+    errors = []
+    for fold, rows in tested.groupby("fold"):
+        pair = rows["observed"].to_numpy(), rows["predicted"].to_numpy()
+        bias = f" ({_bias(percent)} in total)" if np.isfinite(percent := nmbe(*pair)) else ""
+        errors.append(f"{amount(rmse(*pair), unit)} at {EXTREMES[fold]}{bias}")
+    return f"Beyond the data that it learned from, its RMSE was {listed(errors)}." if errors else ""
+
+
 def reach_verdict(
     scores: pd.DataFrame, comparisons: pd.DataFrame, predictions: pd.DataFrame, manifest: dict[str, Any]
 ) -> Verdict:
@@ -153,11 +176,12 @@ def reach_verdict(
         choice=f"Use {best}: it has the lowest RMSE on {manifest['protocols'][protocol]['description']} ({protocol}).",
         accuracy=(
             f"On new data like this, expect an RMSE of about {amount(own['rmse'], unit)}{share}. "
-            f"Nine predictions in ten were within {amount(nine_in_ten, unit)}."
-        ),
+            f"Nine predictions in ten were within {amount(nine_in_ten, unit)}. {bias_sentence(own['nmbe'])}"
+        ).strip(),
         evidence=_evidence(comparisons[comparisons["protocol"] == protocol], best, manifest["reference"]),
         warnings=_warnings(scores, best, protocol, unit),
         scores={name: float(own[name]) for name in METRICS},
+        beyond=_beyond(predictions[(predictions["model"] == best) & (predictions["protocol"] == "beyond")], unit),
     )
 
 

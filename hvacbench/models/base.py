@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from hvacbench.arrays import FloatArray
 from hvacbench.common import one_thread
+from hvacbench.models.context import Context, predict_at
 from hvacbench.models.settings import checked_settings
 
 BLOCK_CELLS = 2**17  # A megabyte of working values, which stays in the processor's cache.
@@ -46,32 +47,34 @@ class Regressor(RegressorMixin, BaseEstimator):
 
     predictor_: Any
     notes_: tuple[str, ...]
+    _context: Context
 
     def checked(self) -> Self:
         """An unfitted copy with validated settings. Raises InputError, which starts with the setting's name."""
         return type(self)(**checked_settings(type(self), self.get_params(deep=False)))
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+    def fit(self, X: ArrayLike, y: ArrayLike, *, context: Context | None = None) -> Self:
         """Learn from the rows.
 
         Parameters
         ----------
         X : the inputs, one row per reading: an array or a DataFrame of finite numbers, in any units
         y : the target, in any unit
+        context : the inputs' roles, and each row's meter and time, for the models that use them
 
         Returns
         -------
         This model, fitted.
         """
-        return self.refit(None, X, y)
+        return self.refit(None, X, y, context)
 
-    def refit(self, previous: Predictor | None, X: ArrayLike, y: ArrayLike) -> Self:
+    def refit(self, previous: Predictor | None, X: ArrayLike, y: ArrayLike, context: Context | None = None) -> Self:
         """Fit, starting from an earlier fit where this model can.
 
         Parameters
         ----------
         previous : the earlier fit's `predictor_`, or None to start afresh
-        X, y : as for `fit`: the earlier rows, then the new ones
+        X, y, context : as for `fit`: the earlier rows, then the new ones
 
         Returns
         -------
@@ -80,25 +83,27 @@ class Regressor(RegressorMixin, BaseEstimator):
         learner = self.checked()
         x, target = validate_data(self, X, y, dtype=np.float64, order="C", y_numeric=True)
         learn = learner._learn if previous is None else partial(learner._relearn, previous)
-        learner.notes_ = ()
+        learner.__dict__.update({name: value for name, value in vars(self).items() if name.endswith("_in_")})
+        learner.notes_, learner._context = (), context or Context()
         with one_thread():
             learner.predictor_ = learn(x, target.astype(float))
         self.__dict__.update({name: value for name, value in vars(learner).items() if name.endswith("_")})
         return self
 
-    def predict(self, X: ArrayLike) -> FloatArray:
+    def predict(self, X: ArrayLike, times: ArrayLike | None = None) -> FloatArray:
         """Predict the target.
 
         Parameters
         ----------
         X : the inputs, with the columns and units that `fit` was given
+        times : each row's time, as in the `context` of `fit`. Only an ensemble of several meters uses it
 
         Returns
         -------
         One prediction per row, in the target's unit.
         """
         check_is_fitted(self, "predictor_")
-        return self.predictor_.predict(validate_data(self, X, dtype=np.float64, reset=False))
+        return predict_at(self.predictor_, validate_data(self, X, dtype=np.float64, reset=False), times)
 
     def _learn(self, x: FloatArray, y: FloatArray) -> Predictor:
         """Runs on the checked copy. Attributes that it sets, if they end in _, pass to the fitted model."""

@@ -13,6 +13,8 @@ _LU = {"hidden": 7, "activation": "sigmoid", "trainer": "sgd"}
 # Name: the class, as module.Class within this package, and the settings in which it departs from that class's defaults.
 _MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "ensemble": ("ensemble.Ensemble", {}),
+    "gordon-ng": ("gordon_ng.GordonNg", {}),
+    "doe2": ("doe2.Doe2", {}),
     "ann": ("neural.NeuralNetwork", {}),
     "de-ann": ("neural.NeuralNetwork", {"initialiser": "de"}),
     "jade-ann": ("neural.NeuralNetwork", {"initialiser": "jade"}),
@@ -28,6 +30,7 @@ _MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "towt": ("towt.TimeOfWeekAndTemperature", {}),
 }
 MODEL_NAMES = tuple(_MODELS)
+PHYSICAL_MODELS = ("gordon-ng", "doe2")
 
 
 def make_model(name: str, /, **settings: Any) -> "Regressor":

@@ -198,7 +198,9 @@ class TemperatureBaseline(Regressor):
 
     temperature: Annotated[int, *within(ge=0)] | str | None = None
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, *, context: object = None
+    ) -> Self:
         """Learn from the rows.
 
         Parameters
@@ -206,6 +208,7 @@ class TemperatureBaseline(Regressor):
         X : the inputs, one row per reading: an array or a DataFrame of finite numbers, in any units
         y : the target, in any unit
         sample_weight : how many rows each row counts as; None for one each
+        context : not used
 
         Returns
         -------
@@ -228,7 +231,7 @@ class TemperatureBaseline(Regressor):
         self.notes_ = learner.notes_
         return self
 
-    def refit(self, previous: object, X: ArrayLike, y: ArrayLike) -> Self:
+    def refit(self, previous: object, X: ArrayLike, y: ArrayLike, context: object = None) -> Self:
         return self.fit(X, y)
 
     def _temperature_column(self, names: list[str], rows: WeightedRows) -> int:

@@ -1,6 +1,12 @@
 from .kinds import Changes as Changes
 from .kinds import Kind as Kind
 from .kinds import kind_of as kind_of
+from .roles import ROLES as ROLES
+from .roles import ROLES_NEEDED as ROLES_NEEDED
+from .roles import Role as Role
+from .roles import condenser_role as condenser_role
+from .roles import describes_a_chiller as describes_a_chiller
+from .roles import possible_scales as possible_scales
 from .units import adds_up as adds_up
 from .units import convert as convert
 from .units import convertible as convertible

@@ -156,7 +156,7 @@ def file_labels(files: Sequence[Cells]) -> list[str]:
 
 def comes_from_time(name: str, settings: FileSettings) -> bool:
     """Whether a name that is no column of values stands for the stamps, or for something worked out from them."""
-    return bool(calendar_name(name)) or name == settings.time
+    return bool(calendar_name(name)) or name in (settings.time, STAMP)
 
 
 def _column_position(sheet: Sheet, name: str, settings: FileSettings) -> int | None:

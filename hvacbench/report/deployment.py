@@ -1,12 +1,14 @@
 """What `fit`, `predict` and `update` tell their user."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from hvacbench.analysis import METRICS
 from hvacbench.common import amount, listed
+from hvacbench.experiment import bias_sentence
+from hvacbench.models import PHYSICAL_MODELS
 from hvacbench.report.cells import SHORT_ROWS, SIGNIFICANT
 from hvacbench.report.data_account import account_section
 from hvacbench.report.document import Block, Document, Section, Table, Text
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
     from hvacbench.deployment import Drift, Tally, Update
     from hvacbench.storage import SavedModel
 
-SHOWN_METRICS = ("rmse", "mae", "cvrmse", "r2")
+SHOWN_METRICS = ("rmse", "mae", "cvrmse", "nmbe", "r2")
 
 
 def _amount(value: float, model: "SavedModel") -> str:
@@ -49,6 +51,12 @@ def _ranges(model: "SavedModel") -> Table:
     return Table("ranges", "Training ranges", frame, formats=formats, in_terminal=len(frame) <= SHORT_ROWS)
 
 
+def parameter_table(name: str, label: str, parameters: list[Any], in_terminal: bool = False) -> Table:
+    """`parameters` holds the name, value and unit of each."""
+    frame = pd.DataFrame(parameters).rename(columns={"name": "Parameter", "value": "Value", "unit": "Unit"})
+    return Table(name, f"{label}, fitted on all rows", frame, formats={"Value": ".6g"}, in_terminal=in_terminal)
+
+
 def model_document(model: "SavedModel", recommended: bool) -> Document:
     card = model.card
     tested = f"{card.tested_on[card.protocol]} ({card.protocol})"
@@ -57,7 +65,10 @@ def model_document(model: "SavedModel", recommended: bool) -> Document:
     if model.intervals:
         half = float(np.median(model.intervals.half_width(model.errors.predicted)))
         lead += f" Near the training rows, a typical 90% interval is ± {_amount(half, model)}."
+    lead = f"{lead} {bias_sentence(card.scores[card.protocol].get('nmbe'))}".strip()
     blocks: list[Block] = [Text(lead, "lead"), _scores(model), _ranges(model)]
+    if card.model.name in PHYSICAL_MODELS:
+        blocks.append(parameter_table("parameters", card.model.label, model.predictor.physical_parameters(), True))
     blocks += [Text(note, "warning") for note in card.notes]
     return _document(model, f"a model of {card.data.target}", blocks)
 

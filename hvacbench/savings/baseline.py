@@ -10,7 +10,7 @@ from sklearn.utils.validation import has_fit_parameter
 from hvacbench.analysis import stretch_folds
 from hvacbench.arrays import FloatArray
 from hvacbench.config import ModelChoice
-from hvacbench.models import SHAPES, Plane, WeeklyCurves, calendar_weights, hinges, week_hours
+from hvacbench.models import SHAPES, Context, Plane, WeeklyCurves, calendar_weights, hinges, week_hours
 from hvacbench.savings.meter import Meter
 
 FOLDS = 6
@@ -58,7 +58,7 @@ def _fitted_model(choice: ModelChoice, meter: Meter) -> Any:
         if has_fit_parameter(model, "sample_weight"):
             return model.fit(meter.inputs, meter.use, sample_weight=sizes / sizes.mean())
         rows = np.repeat(np.arange(len(sizes)), np.maximum(sizes.round().astype(int), 1))
-        return model.fit(meter.inputs.iloc[rows], meter.use[rows])
+        return model.fit(meter.inputs.iloc[rows], meter.use[rows], context=Context(meter.roles))
 
 
 def _out_of_fold(choice: ModelChoice, meter: Meter) -> FloatArray:

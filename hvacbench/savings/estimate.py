@@ -138,7 +138,9 @@ def _shifted_inputs(found: Assessment) -> Iterator[str]:
     weather = [names[at] for at in temperature_candidates(names, found.before.inputs[names].to_numpy())]
     for name in [name for name in names if name not in weather][:CHECKED_INPUTS]:
         before, after = (
-            replace(meter, energy=meter.inputs[name].to_numpy() * meter.sizes, inputs=meter.inputs[weather[:1]])
+            replace(
+                meter, energy=meter.inputs[name].to_numpy() * meter.sizes, inputs=meter.inputs[weather[:1]], roles={}
+            )
             for meter in (found.before, found.after)
         )
         shift = assess(before, after, parse_model(DEFAULT_MODELS[before.cadence]))

@@ -1,6 +1,7 @@
 """A meter's record as intervals of known length and known energy, which is what savings are summed over."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from hvacbench.arrays import BoolArray, FloatArray, IntArray
 from hvacbench.config import DateRange
 from hvacbench.dataset import within
+from hvacbench.models import Sensor
 
 DAY = pd.Timedelta(days=1)
 MONTH_DAYS = 365.25 / 12
@@ -28,6 +30,8 @@ class Meter:
     """The part of each interval's use that was measured, and so is in `energy`."""
     energy: FloatArray
     inputs: pd.DataFrame
+    roles: Mapping[str, Sensor] = field(default_factory=dict)
+    """Those among the inputs, by column."""
 
     @property
     def sizes(self) -> FloatArray:

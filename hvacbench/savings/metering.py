@@ -132,4 +132,5 @@ def meter_of(dataset: Dataset, settings: SavingsSettings) -> tuple[Meter, str, l
             f"{partial:,} intervals were measured only in part. Each is compared with that part of the baseline's "
             "prediction, by the usual use at each hour of the week, and nothing is claimed for the rest."
         )
-    return replace(meter, shares=shares, energy=energy).where(known & (shares > 0)), unit, notes
+    roles = dataset.described.context(list(meter.inputs)).roles
+    return replace(meter, shares=shares, energy=energy, roles=roles).where(known & (shares > 0)), unit, notes

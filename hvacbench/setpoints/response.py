@@ -19,6 +19,7 @@ from hvacbench.common import run_tasks
 from hvacbench.config import ModelChoice, ValidationSettings
 from hvacbench.dataset import Dataset
 from hvacbench.experiment import Progress, plan_splits, seeded
+from hvacbench.models import Context
 from hvacbench.setpoints.checks import logged_columns
 from hvacbench.setpoints.roles import Roles, coded
 
@@ -74,10 +75,10 @@ class Response:
         return strangeness
 
 
-def _fit(choice: ModelChoice, x: pd.DataFrame, y: FloatArray, task: tuple[Any, int]) -> Any:
+def _fit(choice: ModelChoice, x: pd.DataFrame, y: FloatArray, context: Context, task: tuple[Any, int]) -> Any:
     rows, seed = task
     with choice.fitting():
-        return seeded(choice, seed).fit(x.iloc[rows], y[rows])
+        return seeded(choice, seed).fit(x.iloc[rows], y[rows], context=context.of_rows(rows))
 
 
 def learn_response(
@@ -102,7 +103,8 @@ def learn_response(
         if progress:
             progress(len(models), len(tasks))
 
-    run_tasks(partial(_fit, choice, pd.DataFrame(x, columns=modelled), y), tasks, finished, jobs, [__name__])
+    context = dataset.described.context(modelled)
+    run_tasks(partial(_fit, choice, pd.DataFrame(x, columns=modelled), y, context), tasks, finished, jobs, [__name__])
     fits, errors = [models[position].predictor_ for position in range(len(tasks))], np.empty(len(y))
     for split, fit in zip(scheme.splits, fits[1:], strict=True):
         errors[split.test] = y[split.test] - fit.predict(x[split.test])

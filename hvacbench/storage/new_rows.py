@@ -69,9 +69,9 @@ def measured_rows(card: Card, file: FileSource, reading: Overrides) -> Dataset:
     return prepared_rows(card, settings_for(card, file, reading), "training")
 
 
-def rows_as_written(card: Card, settings: DataSettings) -> tuple[Iterator[RowBlock], list[Finding]]:
+def rows_as_written(card: Card, settings: DataSettings, dated: bool) -> tuple[Iterator[RowBlock], list[Finding]]:
     """A file's rows, each with its inputs, once its first block has shown them to be at the model's step."""
-    stream = RowStream(settings, card.precedent)
+    stream = RowStream(settings, card.precedent, dated)
     blocks = (replace(block, inputs=_spelt_as_learned(card, block.inputs)) for block in stream)
     time = stream.reader.first_stamps()
     if not settings.resample:

@@ -8,19 +8,18 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pydantic import BaseModel, ConfigDict, field_serializer
 
 from hvacbench.analysis import NEAR, Errors, Intervals, Support
 from hvacbench.arrays import BoolArray, FloatArray, IntArray, require_shapes
 from hvacbench.common import InputError, gist, located, one_thread
 from hvacbench.config import DataSettings, ModelChoice
-from hvacbench.dataset import Dataset, InputCoding
+from hvacbench.dataset import PANEL_SHARE, Dataset, Described, InputCoding
+from hvacbench.models import Context, predict_at
 from hvacbench.reading import SECOND, Precedent, instants, on_clock, wall_clock, zone_named
 from hvacbench.storage.model_file import decode, encode, is_model_file, read_archive, write_archive
 from hvacbench.storage.upgrades import upgrade_format_1
-
-PANEL_SHARE = 0.1
-"""Where more rows than this share their time and group, a category among the inputs tells the meters apart."""
 
 
 class _Record(BaseModel):
@@ -122,6 +121,12 @@ class TrainingRows:
     def features(self, coding: InputCoding) -> pd.DataFrame:
         return coding.features(self.table(coding))
 
+    def context(self, card: Card) -> Context:
+        """What a model that learns these rows is told about them."""
+        seconds, coding = self.seconds if self.seconds.any() else None, card.coding
+        described = Described(card.data, card.units, self.table(coding), list(card.levels), seconds, card.step_seconds)
+        return described.context(list(coding.sources))
+
     def floored(self, predicted: FloatArray) -> FloatArray:
         """Predictions, with none below zero unless one of these rows is."""
         return np.maximum(predicted, 0) if self.target.min() >= 0 else predicted
@@ -186,12 +191,13 @@ class SavedModel:
             levels=[self.card.levels.get(name, ()) for name in self.coding.inputs],
         )
 
-    def estimate(self, inputs: pd.DataFrame) -> pd.DataFrame:
+    def estimate(self, inputs: pd.DataFrame, seconds: ArrayLike | None = None) -> pd.DataFrame:
         """Predict rows that are already prepared. A target that was never negative is never predicted so.
 
         Parameters
         ----------
         inputs : one column for each input, in the training units, with no gaps
+        seconds : each row's Unix time. Without it, an ensemble of several meters has each at its latest level
 
         Returns
         -------
@@ -200,7 +206,7 @@ class SavedModel:
         """
         x, sources = self.coding.features(inputs).to_numpy(), list(self.coding.sources.values())
         with one_thread(), np.errstate(over="ignore", invalid="ignore"):
-            predicted, distance = self.predictor.predict(x), self.support.distance(x, NEAR)
+            predicted, distance = predict_at(self.predictor, x, seconds), self.support.distance(x, NEAR)
             half = self.intervals.half_width(predicted, distance) if self.intervals else np.nan
             predicted = self.rows.floored(predicted)
             lower = self.rows.floored(predicted - half) if self.card.floors_lower else predicted - half

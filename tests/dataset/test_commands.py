@@ -23,7 +23,7 @@ def test_init_leaves_out_what_is_unfair_and_says_why(cli, tmp_path):
         assert re.search(reason, text.replace("\n  #", ""))
     report = json.loads(cli("check", "my plant.yaml", "--json").stdout)
     assert (report["inputs"], report["rows"]["used"], report["simulated"]) == (SEVEN, 120, True)
-    assert [split["protocol"] for split in report["splits"]] == ["kfold", "holdout", "blocked"]
+    assert [split["protocol"] for split in report["splits"]] == ["kfold", "holdout", "blocked", "beyond"]
 
     again = cli("init", "my plant.csv", "--target", "load_kw")
     assert (again.returncode, "already exists" in again.stderr) == (2, True)

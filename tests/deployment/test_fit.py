@@ -11,7 +11,7 @@ import hvacbench
 from hvacbench import InputError
 from hvacbench.experiment import workers
 from hvacbench.experiment.fitting import seeded
-from hvacbench.models import MODEL_NAMES
+from hvacbench.models import MODEL_NAMES, Context, Sensor
 from hvacbench.plant import expected_kwh
 
 QUICK = {name: {"generations": 3} for name in ("de-ann", "jade-ann", "restart-ann")}
@@ -21,12 +21,17 @@ QUICK |= {"bp": {"epochs": 20}, "ga-bp": {"epochs": 20, "generations": 3}}
 
 @pytest.mark.parametrize("name", MODEL_NAMES)
 def test_every_model_saves_predicts_as_its_regressor_and_updates(name, log, config_for, tmp_path):
-    config = config_for(log[:120]) | {"models": [{name: QUICK.get(name)}], "validation": {"folds": 2, "holdout": 0}}
+    roles = {"load": "load_kw", "chw_supply": "chw_supply_c", "cw_supply": "cw_supply_c"}
+    config = config_for(log[:120], roles=roles) | {
+        "models": [{name: QUICK.get(name)}],
+        "validation": {"folds": 2, "holdout": 0},
+    }
     hvacbench.fit(config, jobs=1).save(tmp_path / "model")
     saved = hvacbench.load_model(tmp_path / "model")
     times = pd.to_datetime(log["timestamp"]).dt
     x = log.assign(hour=times.hour, weekday=times.day_of_week)[list(saved.card.data.inputs)]
-    regressor = seeded(saved.card.model, 0).fit(x[:120], log["total_kw"][:120])
+    context = Context({role: Sensor(list(x).index(name)) for role, name in roles.items()}, target_kw=1.0)
+    regressor = seeded(saved.card.model, 0).fit(x[:120], log["total_kw"][:120], context=context)
     assert hvacbench.predict(saved, log)["predicted"].to_numpy() == pytest.approx(regressor.predict(x), rel=1e-12)
 
     log[120:360].assign(total_kw=log["total_kw"] + 5).to_csv(tmp_path / "new.csv", index=False)

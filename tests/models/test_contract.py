@@ -13,7 +13,8 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from hvacbench.common import InputError
-from hvacbench.models import MODEL_NAMES, make_model
+from hvacbench.models import MODEL_NAMES, Context, Sensor, make_model
+from hvacbench.models.chiller import ChillerModel
 from hvacbench.models.forest import Forest
 from hvacbench.storage.model_file import decode, encode
 
@@ -49,8 +50,9 @@ def test_estimator_checks(model):
 def test_frames_give_the_same_model_as_arrays(model):
     x, y = table()
     frame = pd.DataFrame(x, columns=["负荷", "b", "c"])
-    expected, notes = model.fit(x, y).predict(x), model.notes_
-    assert np.array_equal(model.fit(frame, pd.Series(y)).predict(frame), expected)
+    context = Context({"load": Sensor(0), "chw_supply": Sensor(1), "cw_supply": Sensor(2)}, target_kw=1.0)
+    expected, notes = model.fit(x, y, context=context).predict(x), model.notes_
+    assert np.array_equal(model.fit(frame, pd.Series(y), context=context).predict(frame), expected)
     assert np.array_equal(model.predictor_.predict(x), expected) and len(model.notes_) == len(notes)
 
 
@@ -66,6 +68,12 @@ def test_a_constant_column_is_ignored(model):
 @pytest.mark.filterwarnings("error::RuntimeWarning")
 def test_degenerate_tables(model):
     x, y = table()
+    if isinstance(model, ChillerModel):
+        for few in (1, 2, 5):
+            assert np.isfinite(model.fit(x[:few], y[:few]).predict(x)).all()
+        with pytest.raises(InputError, match="no row has both a load and a target above zero"):
+            model.fit(x, -y)
+        return
     for level in (0, -7.3):
         assert model.fit(x, np.full(120, level)).predict(x + 1) == pytest.approx(level)
     for few_x, few_y in [(x[:1], y[:1]), (x[:2], y[:2]), (x[:5], y[:5]), (x * 0, y), (x, (y - 70).round(-1))]:
@@ -101,7 +109,7 @@ def test_a_damaged_predictor_is_refused(model):
     predictor = model.fit(x, y).predictor_
     for name, value in vars(predictor).items():
         wrong = [np.nan, np.zeros((2, 2, 2)), np.full(np.shape(value), np.nan)]
-        for damaged in wrong + ["text"] * (name != "form") + [None] * (value is not None):
+        for damaged in wrong + ["text"] * (name != "form") + [None] * (value is not None and name != "target_kw"):
             with pytest.raises(ValueError, match=r"should|needs"):
                 dataclasses.replace(predictor, **{name: damaged})
     with pytest.raises(ValueError, match="takes 3 inputs"):

@@ -6,15 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
+from sklearn.tree import ExtraTreeRegressor
 
-from hvacbench.models import ensemble, make_model
+from hvacbench.models import Context, Sensor, ensemble, make_model
+from hvacbench.models.ensemble.blend import Blend, PhysicalBlend
 from hvacbench.models.ensemble.boosting import boosted_trees
 from hvacbench.models.ensemble.committee import Committee
-from hvacbench.models.ensemble.extra_trees import extra_trees
 from hvacbench.models.ensemble.process import Process, _Evidence
-from hvacbench.models.ensemble.series import series_columns
-from hvacbench.models.ensemble.training_set import glitches
+from hvacbench.models.ensemble.trees import FOLDS, bagged
 from hvacbench.models.forest import Forest
+from hvacbench.models.outliers import absurd
+from hvacbench.plant.curves import doe2_kw
 from hvacbench.storage.model_file import decode, encode
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -32,8 +34,8 @@ def table(rows, seed=0):
     return x, truth(x) + rng.normal(0, NOISE, rows)
 
 
-def fitted(x, y, **settings):
-    return make_model("ensemble", **settings).fit(x, y)
+def fitted(x, y, context=None, **settings):
+    return make_model("ensemble", **settings).fit(x, y, context=context)
 
 
 def rms(errors):
@@ -91,12 +93,22 @@ def test_sixty_inputs_of_which_two_matter(rows):
 
 
 @both_sizes
-@pytest.mark.parametrize("reading", [0, 150, 9999])
-def test_glitches_in_the_target_are_ignored_and_reported(rows, reading):
+@pytest.mark.parametrize(("reading", "count"), [(400, 1), (9999, 2), (-9999, 1)])
+def test_an_absurd_reading_is_set_aside_and_reported_with_its_share_of_the_energy(rows, reading, count):
     x, y = table(rows)
-    y[20::60] = reading
+    y[20 : 20 + count] = reading
     model = fitted(x, y)
-    assert miss(model) < NOISE and "glitches" in model.notes_[0]
+    assert miss(model) < NOISE and f"set aside {count} of {rows}" in model.notes_[0]
+    assert f"{count * abs(reading) / np.abs(y).sum():.1%} of the energy" in model.notes_[0]
+
+
+@both_sizes
+def test_a_dropout_bends_nothing_but_counts_in_the_total(rows):
+    x, y = table(rows)
+    y[20] = 0
+    model = fitted(x, y)
+    assert rms(model.predict(x) - truth(x) * (1 - 1 / rows)) < NOISE and model.notes_ == ()
+    assert model.predict(x).sum() == pytest.approx(y.sum())
 
 
 @both_sizes
@@ -106,12 +118,50 @@ def test_a_wild_input_does_not_spoil_the_fit(rows):
     assert miss(fitted(x, y)) < NOISE
 
 
-def test_a_lasting_or_frequent_departure_is_no_glitch():
-    residuals = np.random.default_rng(0).normal(0, 0.01, 200)
-    residuals[50], residuals[100:104] = 3, 3
-    assert np.flatnonzero(glitches(residuals)).tolist() == [50]
-    residuals[::10] = 3
-    assert not glitches(residuals).any()
+def test_what_recurs_or_belongs_to_a_long_tail_is_not_absurd():
+    rng = np.random.default_rng(0)
+    y = rng.normal(60, 5, 2000)
+    y[7] = 370
+    assert np.flatnonzero(absurd(y)).tolist() == [7]
+    y[500] = 365
+    assert not absurd(y).any()
+    y[::400] = 1e5
+    assert absurd(y).sum() == 5
+    assert not absurd(np.where(rng.random(2000) < 0.004, 20.0, 0)).any()
+    assert sum(absurd(rng.lognormal(0, 1.5, 365)).any() for _ in range(200)) == 0
+
+
+SHAPES = {
+    "skewed": lambda rng, t: (20 + 80 * t) * rng.lognormal(0, 1, len(t)),
+    "cycling": lambda rng, t: np.where(rng.random(len(t)) < 0.1 + 0.5 * t, 20, 0.3),
+    "mostly off": lambda rng, t: np.where(rng.random(len(t)) < t - 0.5, 20, 0.0),
+    "peaks at random": lambda rng, t: 50 + 20 * t + 200 * (rng.random(len(t)) < 0.03),
+}
+
+
+@pytest.mark.parametrize("rows", [365, 1500])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_totals_are_kept_and_fresh_rows_are_not_biased(shape, rows):
+    rng = np.random.default_rng(1)
+    t, fresh = rng.random(rows), rng.random(20_000)
+    y = SHAPES[shape](rng, t)
+    model = fitted(t[:, None], y)
+    assert model.predict(t[:, None]).sum() == pytest.approx(y.sum(), rel=0.002) and model.notes_ == ()
+    for half in (fresh[fresh < 0.5], fresh[fresh >= 0.5]):
+        observed = SHAPES[shape](rng, half)
+        standard_error = max(observed.std(), y.std() / 2) / np.sqrt(rows / 2)
+        assert abs(np.mean(model.predict(half[:, None]) - observed)) < 3 * standard_error
+
+
+@pytest.mark.parametrize("weeks", [2, 12])
+def test_a_weekly_peak_that_the_inputs_explain_is_learned(weeks):
+    rng, hours = np.random.default_rng(0), np.arange(168 * (weeks + 4))
+    x = np.column_stack([rng.normal(15, 4, len(hours)), hours % 24, hours // 24 % 7])
+    peak = hours % 168 == 6
+    y = 40 + 1.5 * x[:, 0] + 300 * peak + rng.normal(0, 2, len(hours))
+    later = hours >= 168 * weeks
+    model = fitted(x[~later], y[~later])
+    assert model.predict(x[later & peak]).mean() == pytest.approx(y[peak].mean(), rel=0.1)
 
 
 def test_skewed_noise_leaves_the_total_unbiased():
@@ -133,24 +183,64 @@ def campus(buildings, months=24):
     building, month = np.divmod(np.arange(buildings * months), months)
     use = np.geomspace(1e2, 1e5, buildings)[building] * (1 + 0.3 * np.cos(month * np.pi / 6))
     use *= np.where((building == 0) & (month >= months - 8), 0.7, 1)
-    return np.column_stack([np.eye(buildings)[building], month % 12 + 1]), use
+    use *= np.random.default_rng(0).lognormal(0, 0.02, len(use))
+    context = Context(meters=tuple(range(buildings)), times=month * 2.6e6)
+    return np.column_stack([np.eye(buildings)[building], month % 12 + 1]), use, context
 
 
 @pytest.mark.parametrize("buildings", [6, 20])
-def test_each_meter_is_forecast_from_its_latest_level(buildings):
-    x, use = campus(buildings)
-    model = fitted(x, use * np.random.default_rng(0).lognormal(0, 0.02, len(use)))
-    ratios = (model.predict(x) / use).reshape(buildings, 24)
-    assert ratios[0, :12].mean() == pytest.approx(0.7, abs=0.08)
-    assert ratios[1:] == pytest.approx(1, abs=0.08)
-
-
-def test_series_are_told_from_seasons_and_from_shuffled_rows():
-    x, use = campus(6)
-    assert series_columns(x, use).tolist() == [0, 1, 2, 3, 4, 5]
+def test_each_meter_is_forecast_from_its_latest_level_in_any_order_of_rows(buildings):
+    x, use, context = campus(buildings)
     order = np.random.default_rng(0).permutation(len(use))
-    assert not series_columns(x[order], use[order]).size
-    assert not series_columns(x, np.sin(np.arange(len(use)) / 20)).size
+    model = fitted(x[order], use[order], context.of_rows(order))
+    ratios = (model.predict(x) / use).reshape(buildings, 24)
+    assert ratios[0, :12].mean() == pytest.approx(0.7, abs=0.1)
+    assert ratios[1:] == pytest.approx(1, abs=0.1)
+    dated = model.predict(x, context.times)
+    assert dated.reshape(buildings, 24).sum(axis=1) == pytest.approx(use.reshape(buildings, 24).sum(axis=1), rel=0.01)
+
+
+ROLES = Context({"load": Sensor(0), "chw_supply": Sensor(1), "outdoor": Sensor(2)})
+
+
+def chiller(rows):
+    """A mild spell of the stock DOE-2 machine."""
+    rng = np.random.default_rng(0)
+    x = rng.uniform([200, 6.5, 25], [600, 7.5, 28], (rows, 3))
+    return x, chiller_kw(x) * rng.normal(1, 0.01, rows)
+
+
+def chiller_kw(x):
+    return doe2_kw(*x.T, rated_kw=1000, rated_cop=5.5)
+
+
+@both_sizes
+def test_with_roles_it_follows_the_physics_beyond_the_data(rows):
+    x, y = chiller(rows)
+    physical, plain = fitted(x, y, ROLES), fitted(x, y)
+    assert isinstance(physical.predictor_, PhysicalBlend) and isinstance(plain.predictor_, Blend)
+    assert physical.predict(x).sum() == pytest.approx(y.sum(), rel=1e-3)
+    hot, busy = x + np.array([0, 0, 7]), x * [0, 1, 1] + [900, 0, 0]
+    for beyond in (hot, busy):
+        errors = [rms(model.predict(beyond) / chiller_kw(beyond) - 1) for model in (physical, plain)]
+        assert errors[0] < min(0.07, 0.7 * errors[1])
+
+
+def test_the_backbone_survives_stops_wild_readings_saving_and_an_update():
+    x, y = chiller(900)
+    x[::4, 0] = y[::4] = 0
+    x[5, 0], x[9, 2], y[13] = 1e6, -9999, 1e6
+    predictor, arrays = fitted(x[:700], y[:700], ROLES).predictor_, {}
+    assert rms(predictor.predict(x[700:]) - y[700:]) < 0.03 * y[700:].mean()
+    assert np.array_equal(decode(encode(predictor, "p", arrays), "p", arrays).predict(x), predictor.predict(x))
+    updated = make_model("ensemble").refit(predictor, x, y, ROLES).predictor_
+    assert updated.ratio.rows == updated.plain.rows == 699
+    assert rms(updated.predict(x[700:]) - y[700:]) < 0.03 * y[700:].mean()
+
+
+def test_a_machine_that_never_runs_gets_no_backbone():
+    x, y = chiller(50)
+    assert isinstance(fitted(x * [0, 1, 1], y, ROLES).predictor_, Blend)
 
 
 def test_the_evidences_gradient_matches_finite_differences():
@@ -162,9 +252,9 @@ def test_the_evidences_gradient_matches_finite_differences():
 
 def test_trees_are_shrunk_on_noise_but_not_on_a_step():
     rng = np.random.default_rng(0)
-    x, folds = rng.uniform(size=(500, 2)), np.arange(500) % 5
+    x, folds = rng.uniform(size=(500, 2)), np.arange(500) % FOLDS
     on_noise, on_step = (
-        Forest.summing(extra_trees(x, y, folds, 20, 3, 0)[0], 2).predict(x)
+        Forest.summing(bagged(ExtraTreeRegressor, x, y, folds, 20, 0)[0], 2).predict(x)
         for y in (rng.normal(size=500), 1.0 * (x[:, 0] > 0.5))
     )
     assert on_noise.std() < 0.2 and rms(on_step - (x[:, 0] > 0.5)) < 0.08

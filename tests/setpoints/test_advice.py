@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from hvacbench import advise_setpoints, load_config
 from hvacbench.config.setpoints import Control
-from hvacbench.models import MODEL_NAMES
+from hvacbench.models import MODEL_NAMES, PHYSICAL_MODELS
 from hvacbench.plant import plant_state, true_operation
 from hvacbench.setpoints.conditions import choices_for, step_of
 
@@ -92,7 +92,7 @@ def test_conditions_can_be_categories_and_several_inputs(log, advise):
     assert sum(advice.rows for advice in found.conditions) == len(log)
 
 
-@pytest.mark.parametrize("model", sorted(set(MODEL_NAMES) - {"ensemble", "change-point", "towt"}))
+@pytest.mark.parametrize("model", sorted(set(MODEL_NAMES) - {"ensemble", "change-point", "towt", *PHYSICAL_MODELS}))
 def test_every_general_model_finds_the_direction(log, config_for, model):
     plain = log.drop(columns="fan").assign(kw=log["kw"] - 0.09 * log["load"])[:300]  # Even Lu's network learns this.
     found = advise_setpoints(config_for(plain, bins=1, controls={"supply": [5, 12]}), model, jobs=1)

@@ -15,6 +15,7 @@ from hvacbench.storage.model_file import FORMAT
 
 FOLDER = Path(__file__).resolve().parents[1] / "fixtures" / "saved" / f"format-{FORMAT}"
 MODELS = ["linear", "ann", "svm", "cart", "ensemble", "towt"]
+WITH_ROLES = {"gordon-ng": "gordon-ng", "doe2": "doe2", "ensemble-physical": "ensemble"}
 DATA = {
     "time": "timestamp",
     "target": "total_kw",
@@ -26,8 +27,8 @@ DATA = {
 }
 
 
-def store(name, file, stem):
-    config = {"name": "fixture", "data": DATA | {"path": str(file)}, "validation": {"folds": 3, "repeats": 1}}
+def store(name, file, stem, **data):
+    config = {"name": "fixture", "data": DATA | {"path": str(file)} | data, "validation": {"folds": 3, "repeats": 1}}
     model = hvacbench.fit(config, name, jobs=1)
     model.save(FOLDER / f"{stem}.model")
     hvacbench.predict(model, FOLDER / "rows.csv").iloc[:, -4:].to_csv(FOLDER / f"{stem}.csv", index=False)
@@ -43,7 +44,9 @@ def main():
         log[:60].to_csv(file := Path(scratch, "simulated.csv"), index=False)
         for name in MODELS:
             store(name, file, name)
-        with patch("hvacbench.models.ensemble.SMALL_TABLE", 0):  # A large table's parts, in a small file.
+        for stem, name in WITH_ROLES.items():
+            store(name, file, stem, roles={"load": "load_kw", "cw_supply": "cw_supply_c"})
+        with patch("hvacbench.models.ensemble.training.SMALL_TABLE", 0):  # A large table's parts, in a small file.
             store("ensemble", file, "ensemble-networks")
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from hvacbench.arrays import FloatArray, require_shapes
 from hvacbench.models.base import in_blocks
+from hvacbench.models.ensemble.backbone import Backbone
 from hvacbench.models.ensemble.committee import Committee
 from hvacbench.models.ensemble.frame import Frame, Views
 from hvacbench.models.ensemble.process import Process
@@ -13,6 +14,7 @@ from hvacbench.models.ensemble.series import Series
 from hvacbench.models.forest import Forest
 
 WORKING_VALUES = 32  # Per row. Blocks of a few thousand rows let each tree stay in the cache while they pass.
+HANDOVER = 0.3  # The plain ensemble's weight falls e-fold as the backbone's logarithm passes the data by this much.
 
 
 def tree_features(views: Views, smooth: FloatArray) -> FloatArray:
@@ -21,7 +23,7 @@ def tree_features(views: Views, smooth: FloatArray) -> FloatArray:
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """In the frame's coordinates, the target is share * smooth + trees. It is then moved to its series' level.
+    """In the frame's coordinates, the target is share * smooth + trees. It then gets its meter's level and size.
 
     `rows` is the number of rows when the smooth model was last trained from nothing.
     """
@@ -33,11 +35,12 @@ class Blend:
     trees: Forest | None
     logarithmic: bool
     rows: int
+    never_negative: bool = False
 
     def __post_init__(self) -> None:
         require_shapes(self, share=(), rows=())
-        if not isinstance(self.logarithmic, bool):
-            raise ValueError("an ensemble's `logarithmic` should be true or false")
+        if not (isinstance(self.logarithmic, bool) and isinstance(self.never_negative, bool)):
+            raise ValueError("an ensemble's `logarithmic` and `never_negative` should be true or false")
         parts = {Series: self.series, Frame: self.frame, Committee | Process: self.smooth, Forest | None: self.trees}
         if not all(isinstance(part, kind) for kind, part in parts.items()):
             raise ValueError("an ensemble needs its series, its frame, a smooth model and any trees")
@@ -51,15 +54,58 @@ class Blend:
     def inputs(self) -> int:
         return len(self.frame.low) + max(len(self.series.columns) - 1, 0)
 
-    def predict_scaled(self, views: Views) -> FloatArray:
-        smooth = self.smooth.predict(views)
-        return self.share * smooth + (self.trees.predict(tree_features(views, smooth)) if self.trees else 0)
+    @property
+    def takes_times(self) -> bool:
+        return self.series.since is not None
 
-    def predict(self, x: FloatArray) -> FloatArray:
+    def learned(self, x: FloatArray) -> FloatArray:
+        """What the members predict, before any meter's level and size, the exponential and the floor at zero."""
+
         def predict_block(block: FloatArray) -> FloatArray:
-            scaled = self.predict_scaled(self.frame.views(self.series.coded(block)))
-            predicted = self.frame.target_scaling.undo(scaled) + self.series.level(block)
-            return np.exp(predicted) if self.logarithmic else predicted
+            views = self.frame.views(self.series.coded(block))
+            smooth = self.smooth.predict(views)
+            trees = self.trees.predict(tree_features(views, smooth)) if self.trees else 0
+            return self.frame.target_scaling.undo(self.share * smooth + trees)
 
         width = len(self.smooth.heights) if isinstance(self.smooth, Process) else 0
         return in_blocks(predict_block, x, self.inputs, max(width, WORKING_VALUES))
+
+    def finished(self, learned: FloatArray, x: FloatArray, times: FloatArray | None) -> FloatArray:
+        """The prediction that follows from `learned`."""
+        levelled = learned + self.series.level(x, times)
+        predicted = (np.exp(levelled) if self.logarithmic else levelled) * self.series.size(x)
+        return np.maximum(predicted, 0) if self.never_negative else predicted
+
+    def predict(self, x: FloatArray, times: FloatArray | None = None) -> FloatArray:
+        """Without `times`, each meter is at its latest level."""
+        return self.finished(self.learned(x), x, times)
+
+
+@dataclass(frozen=True, eq=False)
+class PhysicalBlend:
+    """The mean of a `plain` ensemble and of the backbone times an ensemble of the `ratio` that it leaves.
+
+    Past the highest load or lift of the training rows, the weight passes from the first to the second.
+    """
+
+    backbone: Backbone
+    plain: Blend
+    ratio: Blend
+
+    def __post_init__(self) -> None:
+        if not (
+            isinstance(self.backbone, Backbone) and isinstance(self.plain, Blend) and isinstance(self.ratio, Blend)
+        ):
+            raise ValueError("a physical ensemble needs its backbone and two ensembles")
+        inputs, differences = self.backbone.differences.shape
+        if self.plain.inputs != inputs or self.ratio.inputs != inputs + differences + 1:
+            raise ValueError("an ensemble's parts should take the same inputs")
+
+    @property
+    def takes_times(self) -> bool:
+        return self.plain.takes_times
+
+    def predict(self, x: FloatArray, times: FloatArray | None = None) -> FloatArray:
+        plain, features = self.plain.predict(x, times), self.backbone.features(x)
+        physical = self.ratio.predict(features, times) * features[:, -1]
+        return physical + (plain - physical) * np.exp(-np.square(self.backbone.excess(x) / HANDOVER)) / 2

@@ -5,7 +5,6 @@ from itertools import islice
 from typing import Self
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from hvacbench.analysis import stretch_folds
 from hvacbench.arrays import FloatArray, require_shapes
@@ -13,53 +12,36 @@ from hvacbench.models.ensemble.frame import Views
 from hvacbench.network import Layout, Problem, effective_weights, forward, levenberg_marquardt
 
 MEMBERS = 8
-STRETCHES = 3  # That each member leaves out.
+STRETCHES = 24  # Of the rows, dealt to the members in turn. Each is blind to its own.
 HIDDEN_RANGE, WEIGHT_BUDGET = (3, 10), 200
 ROUNDS, STEPS = 8, 5  # The rows' weights and the decay are set anew between rounds of Levenberg-Marquardt steps.
 START_SPREAD, START_DECAY = 0.3, 0.1
 FIRST_DAMPING = 10  # Of a round's first step, as a multiple of the decay.
 CAUTION = 2.0  # MacKay's decay assumes independent rows, and a log's neighbouring rows are not.
-OUTPUT_PENALTY, BIAS_PENALTY = 3.0, 0.01  # Relative to the other weights'. The first favours the linear path.
 HUBER_LIMIT = 3.7  # Median absolute errors, which is 2.5 standard deviations of normal ones.
-DRIFT_SHARE, DRIFT_WINDOWS = 0.6, 50
 TINY = 1e-9
 
 
-class _Rescaled:
-    """A problem in weights divided by `scales`, so that one decay weighs on them unequally. Keeps its last J'J."""
-
-    def __init__(self, problem: Problem, scales: FloatArray) -> None:
-        self.problem, self.scales, self.rows = problem, scales, problem.rows
-
-    def mse(self, vector: FloatArray) -> float:
-        return self.problem.mse(vector * self.scales)
+class _Remembering(Problem):
+    """Keeps its last J'J, which MacKay's rule needs again."""
 
     def linearise(self, vector: FloatArray) -> tuple[FloatArray, FloatArray]:
-        curvature, gradient = self.problem.linearise(vector * self.scales)
-        self.curvature = curvature * self.scales * self.scales[:, None]
-        return self.curvature, gradient * self.scales
+        self.curvature, gradient = super().linearise(vector)
+        return self.curvature, gradient
 
 
-def _robust_problem(layout: Layout, x: FloatArray, y: FloatArray, vector: FloatArray) -> Problem:
-    """Huber's weights for the rows, and a target less the slow drift that the inputs have failed to explain."""
-    errors = y - forward(layout.split(vector), "tanh", x)
+def _huber_weights(errors: FloatArray) -> FloatArray:
     limit = HUBER_LIMIT * np.median(np.abs(errors)) + TINY
-    drift = DRIFT_SHARE * uniform_filter1d(np.clip(errors, -limit, limit), max(len(y) // DRIFT_WINDOWS, 20))
-    return Problem(layout, x, y - drift, limit / np.maximum(np.abs(errors - drift), limit))
+    return limit / np.maximum(np.abs(errors), limit)
 
 
-def _round(problem: Problem, vector: FloatArray, decay: float, steps: int) -> tuple[FloatArray, float]:
+def _round(problem: _Remembering, vector: FloatArray, decay: float, steps: int) -> tuple[FloatArray, float]:
     """A few steps, then the decay that the evidence favours, by MacKay's rule."""
-    output = problem.layout.hidden * (problem.layout.inputs + 1)
-    scales = np.ones(len(vector))
-    scales[output : output + problem.layout.hidden] = OUTPUT_PENALTY**-0.5
-    scales[output + problem.layout.hidden] = BIAS_PENALTY**-0.5
-    rescaled, vector = _Rescaled(problem, scales), vector / scales
-    path = levenberg_marquardt(rescaled, vector, damping=FIRST_DAMPING * decay, decay=decay)
+    path = levenberg_marquardt(problem, vector, damping=FIRST_DAMPING * decay, decay=decay)
     vector = [vector, *(reached for reached, _ in islice(path, steps))][-1]
-    used = effective_weights(rescaled.curvature, decay)
-    favoured = CAUTION * used * rescaled.mse(vector) / (max(problem.rows - used, 1) * (vector @ vector) + TINY)
-    return vector * scales, float(np.clip(favoured, TINY, 1))
+    used = effective_weights(problem.curvature, decay)
+    favoured = CAUTION * used * problem.mse(vector) / (max(problem.rows - used, 1) * (vector @ vector) + TINY)
+    return vector, float(np.clip(favoured, TINY, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,12 +75,13 @@ class Committee:
         vectors, decays, folds = (
             self.vectors.copy(),
             self.decays.copy(),
-            stretch_folds(len(y), MEMBERS * STRETCHES, MEMBERS),
+            stretch_folds(len(y), STRETCHES, MEMBERS),
         )
         for member in range(MEMBERS):
-            rows = self.layout, views[member % 2][folds != member], y[folds != member]
+            x, seen = views[member % 2][folds != member], y[folds != member]
             for number in range(rounds):
-                problem = Problem(*rows) if fresh and not number else _robust_problem(*rows, vectors[member])
+                errors = seen - forward(self.layout.split(vectors[member]), "tanh", x)
+                problem = _Remembering(self.layout, x, seen, None if fresh and not number else _huber_weights(errors))
                 vectors[member], decays[member] = _round(problem, vectors[member], decays[member], steps)
         return type(self)(self.inputs, self.hidden, vectors, decays)
 

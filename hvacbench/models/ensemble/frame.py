@@ -6,21 +6,13 @@ from typing import Self
 import numpy as np
 
 from hvacbench.arrays import BoolArray, FloatArray, require_shapes
+from hvacbench.models.outliers import clip_outliers
 from hvacbench.models.scaling import Scaling, scaled_columns
 
-TAIL, WILD = 0.01, 10  # A wild value lies beyond the 1% or 99% quantile by ten times their distance apart.
 REACH = 1.0  # Standard deviations beyond the training range at which an input levels off.
 WHITENING_RIDGE = 0.03  # Added to each direction's variance, so that one that hardly varies is not blown up.
 
 Views = tuple[FloatArray, FloatArray]  # The standardised inputs and the whitened ones.
-
-
-def clip_outliers(values: FloatArray) -> FloatArray:
-    """Wild values, such as a sensor's -9999, pulled in to where they no longer set the column's scale."""
-    low = np.quantile(values, TAIL, axis=0, method="higher")
-    high = np.quantile(values, 1 - TAIL, axis=0, method="lower")
-    room = np.where(high > low, WILD * (high - low), np.inf)
-    return np.clip(values, low - room, high + room)
 
 
 def standardising(values: FloatArray) -> Scaling:

@@ -13,9 +13,10 @@ from hvacbench.models.ensemble.frame import REACH, Views
 
 RANK_SHARE = 0.5
 SINGLE_LENGTH = 1.5  # Of each input's own curve, in standard deviations.
-# Normal priors on the logarithm of each setting, as (mean, standard deviation).
-JOINT, LINEAR, NOISE, RELEVANCE, SINGLE = (0.0, 2.0), (-2.0, 2.0), (-3.0, 3.0), (-1.4, 2.0), (-3.0, 2.0)
-PRIOR_WIDTHS = 4  # How far the search may stray, which also keeps the covariance well conditioned.
+# Normal priors on the logarithm of each setting, as (mean, standard deviation). On a few dozen rows, wider ones let
+# the surface chase noise.
+AMPLITUDE, NOISE, RELEVANCE, SINGLE = (-1.0, 1.0), (-3.0, 3.0), (-1.4, 1.0), (-3.0, 1.0)
+STRAY = 12  # How far the search may go from those means, which keeps the covariance well conditioned.
 ITERATIONS = 30
 GRID_POINTS = 256
 
@@ -48,7 +49,7 @@ class _Evidence:
         self.y, self.linear = y, z @ z.T / inputs
         self.gaps = 3 * np.square(spaced[:, :, None] - spaced[:, None, :])
         self.singles = np.array([_single(column, column) for column in spaced])
-        self.means, self.widths = np.array([JOINT, LINEAR, NOISE, *[RELEVANCE] * inputs, *[SINGLE] * inputs]).T
+        self.means, self.widths = np.array([AMPLITUDE, AMPLITUDE, NOISE, *[RELEVANCE] * inputs, *[SINGLE] * inputs]).T
 
     def cost(self, logs: FloatArray) -> tuple[float, FloatArray]:
         """The negative log posterior and its gradient. Leaves `coefficients` and `precision` for these settings."""
@@ -69,7 +70,7 @@ class _Evidence:
 
     def maximised(self) -> list[FloatArray]:
         """The most probable settings: the three variances, the inputs' relevances and their curves' variances."""
-        bounds = self.means[:, None] + np.outer(self.widths, [-PRIOR_WIDTHS, PRIOR_WIDTHS])
+        bounds = self.means[:, None] + np.array([-STRAY, STRAY])
         options = {"maxiter": ITERATIONS, "ftol": 1e-5}
         logs = minimize(self.cost, self.means, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
         self.cost(logs)
@@ -106,7 +107,7 @@ class Process:
 
     @classmethod
     def trained(cls, z: FloatArray, y: FloatArray) -> tuple[Self, FloatArray]:
-        """The process, and each row's residual when that row is left out."""
+        """The process, and the matrix that turns a target into each row's residual when that row is left out."""
         knots = np.sort(z.T)
         ranks = np.array([_ranks(ordered) for ordered in knots])
         spaced = _spaced(z, knots, ranks)
@@ -117,7 +118,7 @@ class Process:
         curves = singles[:, None] * [_single(*pair) @ coefficients for pair in zip(grids, spaced, strict=True)]
         plane, surface = linear / len(spaced) * coefficients @ z, (stretch, spaced.T * stretch, joint * coefficients)
         process = cls(float(coefficients.sum()), plane, knots, ranks, grids, curves, *surface)
-        return process, coefficients / np.diag(evidence.precision)
+        return process, evidence.precision / np.diag(evidence.precision)[:, None]
 
     def predict(self, views: Views) -> FloatArray:
         spaced = _spaced(views[0], self.knots, self.ranks)

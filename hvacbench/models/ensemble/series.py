@@ -1,68 +1,77 @@
-"""Tables that hold one meter after another, such as a campus's buildings: each series' own level."""
+"""Tables of several meters, such as a campus's buildings: each one's size, and the level that it has reached."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from hvacbench.arrays import FloatArray, IntArray, require_shapes
 
-LEAST_JUMP = 2.0  # From one series to the next, as a multiple of the usual step between rows.
 RECENT_SHARE = 0.25
-
-
-def series_columns(x: FloatArray, y: FloatArray) -> IntArray:
-    """The 0/1 columns that each mark one unbroken run of rows and between them mark every row, in the rows' order.
-
-    Seasons can look like that too, but the target passes smoothly from one season to the next. Empty if there are none.
-    """
-    counts, starts = x.sum(axis=0), x.argmax(axis=0)
-    unbroken = ((x == 0) | (x == 1)).all(axis=0) & (len(x) - x[::-1].argmax(axis=0) - starts == counts)
-    runs = {int(starts[column]): column for column in np.flatnonzero(unbroken & (counts < len(x)))[::-1]}
-    columns, row = [], 0
-    while row in runs:
-        columns.append(runs[row])
-        row += int(counts[runs[row]])
-    if row < len(x):
-        return np.zeros(0, int)
-    steps = np.abs(np.diff(np.log(y) if y.min() > 0 else y))
-    apart = np.median(steps[starts[columns[1:]] - 1]) > LEAST_JUMP * steps.mean()
-    return np.array(columns if apart else [], int)
+DOUBT = 3.0  # Recent levels count only if their mean squared t-statistic, over the meters, is above this.
 
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """Members see a series' mean level in place of its 0/1 column, and learn the target's departure from that level.
+    """Members see a meter's entry in `levels` in place of its 0/1 column, and predict its use less its own level.
 
-    Predictions start from `latest`, the level that each series had reached by its end. All levels are measured from
-    the table's mean, which is what a row of no known series gets.
+    That level is `earlier` for a row dated before the meter's `since`, and `latest` for any other. If `proportional`,
+    use is counted in multiples of the meter's size, exp(levels). A row of no known meter gets 0 for all of these.
     """
 
     columns: IntArray
     levels: FloatArray
     latest: FloatArray
+    earlier: FloatArray | None = None
+    since: FloatArray | None = None
+    proportional: bool = False
 
     def __post_init__(self) -> None:
         shape = (np.size(self.columns),)
         require_shapes(self, columns=shape, levels=shape, latest=shape)
+        if self.earlier is not None or self.since is not None:
+            require_shapes(self, earlier=shape, since=shape)
         if self.columns.dtype.kind != "i" or len(np.unique(self.columns)) != len(self.columns):
             raise ValueError("an ensemble's series should be distinct columns")
+        if not isinstance(self.proportional, bool):
+            raise ValueError("a series' `proportional` should be true or false")
 
     @classmethod
-    def measured(cls, columns: IntArray, x: FloatArray, y: FloatArray) -> Self:
-        levels = (y - y.mean()) @ x[:, columns] / x[:, columns].sum(axis=0)
-        return cls(columns, levels, levels)
+    def measured(cls, meters: tuple[int, ...], x: FloatArray, y: FloatArray) -> Self:
+        columns = np.array(meters, int)
+        sizes = np.abs(y) @ x[:, columns] / np.maximum(x[:, columns].sum(axis=0), 1)
+        levels, used = np.zeros(len(columns)), sizes > 0
+        if used.any():
+            levels[used] = np.log(sizes[used]) - np.log(sizes[used]).mean()
+        return cls(columns, levels, np.zeros(len(columns)), proportional=bool(meters))
 
     def coded(self, x: FloatArray) -> FloatArray:
         if not len(self.columns):
             return x
         return np.column_stack([np.delete(x, self.columns, axis=1), x[:, self.columns] @ self.levels])
 
-    def level(self, x: FloatArray) -> FloatArray:
-        return x[:, self.columns] @ self.latest
+    def size(self, x: FloatArray) -> FloatArray | float:
+        return np.exp(x[:, self.columns] @ self.levels) if self.proportional else 1.0
 
-    def brought_up_to_date(self, x: FloatArray, residuals: FloatArray) -> Self:
-        """Move each level by the mean residual of its series' last rows."""
-        runs = (residuals[x[:, column] == 1] for column in self.columns)
-        drifts = np.array([run[int(len(run) * (1 - RECENT_SHARE)) :].mean() for run in runs])
-        return type(self)(self.columns, self.levels, self.levels + drifts)
+    def level(self, x: FloatArray, times: FloatArray | None = None) -> FloatArray:
+        meters = x[:, self.columns]
+        if times is None or self.since is None or self.earlier is None:
+            return meters @ self.latest
+        return np.where(times < meters @ self.since, meters @ self.earlier, meters @ self.latest)
+
+    def levelled(self, x: FloatArray, residuals: FloatArray, times: FloatArray | None) -> Self:
+        """With each meter at its mean residual, and its last rows at their own if the meters drift beyond noise."""
+        means, steps, earlier_steps, since, scores = np.zeros((5, len(self.columns)))
+        for meter, column in enumerate(self.columns):
+            own = np.flatnonzero(x[:, column])
+            means[meter] = residuals[own].mean() if len(own) else 0
+            if times is None or not len(own):
+                continue
+            since[meter] = np.quantile(times[own], 1 - RECENT_SHARE, method="higher")
+            recent = residuals[own[times[own] >= since[meter]]] - means[meter]
+            if 1 < len(recent) < len(own) and recent.var():
+                steps[meter], earlier_steps[meter] = recent.mean(), -recent.sum() / (len(own) - len(recent))
+                scores[meter] = len(recent) * recent.mean() ** 2 / recent.var(ddof=1)
+        if scores.mean() <= DOUBT:
+            return replace(self, latest=means)
+        return replace(self, latest=means + steps, earlier=means + earlier_steps, since=since)

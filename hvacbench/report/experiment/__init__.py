@@ -4,7 +4,7 @@ from hvacbench.experiment import Results
 from hvacbench.report.document import Document
 from hvacbench.report.experiment.appendix import all_scores_section, models_section, reproduce_section
 from hvacbench.report.experiment.data import data_section
-from hvacbench.report.experiment.fits import inputs_section, training_section
+from hvacbench.report.experiment.fits import inputs_section, physics_section, training_section
 from hvacbench.report.experiment.predictions import predictions_section, residuals_section
 from hvacbench.report.experiment.run import Run
 from hvacbench.report.experiment.scores import scores_section
@@ -17,6 +17,7 @@ _SECTIONS = (
     predictions_section,
     residuals_section,
     inputs_section,
+    physics_section,
     training_section,
     data_section,
     models_section,

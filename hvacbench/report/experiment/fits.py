@@ -6,6 +6,7 @@ from functools import partial
 import pandas as pd
 
 from hvacbench.report.cells import frame_of
+from hvacbench.report.deployment import parameter_table
 from hvacbench.report.document import Block, Figure, Section, Table
 from hvacbench.report.experiment.run import Run
 from hvacbench.report.figures.training import COLUMNS, draw_convergence, draw_hidden_search, draw_training
@@ -29,6 +30,12 @@ def inputs_section(run: Run) -> Section:
     grey = run.results.grey
     grades = grey_blocks(grey, grey["normalisation"].iloc[0], TERMINAL_INPUTS) if len(grey) else []
     return Section("Which inputs matter", [*_importance(run), *grades])
+
+
+def physics_section(run: Run) -> Section:
+    found = run.manifest.get("parameters", {})
+    tables = [parameter_table(f"parameters-{at + 1}", label, own) for at, (label, own) in enumerate(found.items())]
+    return Section("Physical parameters", list(tables))
 
 
 def _mean_curves(run: Run, kind: str) -> pd.DataFrame:

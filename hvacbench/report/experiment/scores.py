@@ -18,6 +18,7 @@ PROTOCOLS = {
     "holdout": "The hold-out tests one part of the rows, as both papers do.",
     "blocked": "The blocked protocol holds out whole stretches or groups, so no model can lean on neighbouring rows.",
     "forward": "The forward protocol trains on the past and tests on what follows.",
+    "beyond": "The beyond protocol holds out a fifth of the rows at each extreme, so a model must extrapolate.",
 }
 POOLING = "Each score is pooled over a repeat's test rows, then averaged over the repeats."
 SIZES_OF_ERROR = ("mae", "rmse", "mape", "cvrmse")

@@ -54,7 +54,9 @@ def _ranking_figure(run: Run) -> Figure:
 def verdict_section(run: Run) -> Section:
     verdict = run.results.verdict
     failures = [f"{model} failed: {error}" for model, error in run.results.failures.items()]
-    blocks: list[Block] = [Text(text, "lead") for text in (verdict.choice, verdict.accuracy, verdict.evidence) if text]
+    blocks: list[Block] = [
+        Text(text, "lead") for text in (verdict.choice, verdict.accuracy, verdict.beyond, verdict.evidence) if text
+    ]
     blocks += [Text(text, "warning") for text in (*verdict.warnings, *failures)]
     if findings := len(run.manifest["findings"]):
         count = "is a warning" if findings == 1 else f"are {findings} warnings"

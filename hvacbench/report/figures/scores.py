@@ -27,7 +27,7 @@ WIDE_RANGE = 20
 LINEAR_CHANGE = 60
 LOWEST_R2 = -1
 """A short, steady fold can have an R² far below zero, which would flatten every other fold."""
-PROTOCOL_MARKS = {"kfold": "o", "holdout": "D", "forward": ">"}
+PROTOCOL_MARKS = {"kfold": "o", "holdout": "D", "forward": ">", "beyond": "^"}
 
 
 def _is_wide(values: pd.DataFrame) -> bool:
