@@ -1,10 +1,21 @@
 # A measured plant: chiller 1 of NIST's Intelligent Building Agents Laboratory, in the HILFT tests
-# (doi:10.18434/mds2-3058). The files are not shipped; docs/data.md says how to get them.
-#
-#   hvacbench run configs/ibal.yaml --data HILFT/KPI_Analysis/IBAL
+# (doi:10.18434/mds2-3058; MIT licence). Six test days are downloaded, 25 MB. For all of them, in a clone of that
+# repository, add --data HILFT/KPI_Analysis/IBAL
 name: ibal
 data:
-  path: ../HILFT/KPI_Analysis/IBAL/**/data.csv
+  path:
+    - url: https://raw.githubusercontent.com/DrexelBSEG/HILFT/6a149b88dd6f80fe3725c1217fe639e5e0324bde/KPI_Analysis/IBAL/Atlanta/Eff/Default/data.csv
+      sha256: 0684514c4fe3d99dba7bca7a9732448bee4a7526fe89feeb76d0de917b04d8a0
+    - url: https://raw.githubusercontent.com/DrexelBSEG/HILFT/6a149b88dd6f80fe3725c1217fe639e5e0324bde/KPI_Analysis/IBAL/Tucson/Eff/Default/data.csv
+      sha256: e7c02a672d8995c29cef4cab4a3754742b87d40d9b812cbecf6c3fe0faf6cfd2
+    - url: https://raw.githubusercontent.com/DrexelBSEG/HILFT/6a149b88dd6f80fe3725c1217fe639e5e0324bde/KPI_Analysis/IBAL/Buffalo/Eff/Default/data.csv
+      sha256: 6e43639755af536fda5476fec85e07d1b9b1a6b83dd35f2fe942a99e7f9afa4e
+    - url: https://raw.githubusercontent.com/DrexelBSEG/HILFT/6a149b88dd6f80fe3725c1217fe639e5e0324bde/KPI_Analysis/IBAL/NewYorkCity/Eff/Default/data.csv
+      sha256: 71061c5a78734966fd6caebe201f121c2030e85fea6cbd59df2a7af30d18d6d9
+    - url: https://raw.githubusercontent.com/DrexelBSEG/HILFT/6a149b88dd6f80fe3725c1217fe639e5e0324bde/KPI_Analysis/IBAL/Atlanta/Eff/ExtrmSum/data.csv
+      sha256: 5dbab5194dcf88e438c42563d67f4b9fa35a15f910c4f7d12c574a46e44e2de5
+    - url: https://raw.githubusercontent.com/DrexelBSEG/HILFT/6a149b88dd6f80fe3725c1217fe639e5e0324bde/KPI_Analysis/IBAL/Tucson/Eff/TypShldr/data.csv
+      sha256: e3fb86c8dccc882216423f900ab6442abcce6b307900cbdbe080763559fa2372
   time: date_time  # One day a file, with no year, from 00:01 to 24:00.
   date_order: mdy
   stamps: end

@@ -16,7 +16,9 @@ def examples(
 ) -> None:
     """Copy the example configs and their simulated tables into a folder."""
     root = examples_root()
-    sources = [path for pattern in ("configs/*.yaml", "data/*.csv", "data/*.md") for path in sorted(root.glob(pattern))]
+    sources = [
+        path for pattern in ("configs/**/*.yaml", "data/*.csv", "data/*.md") for path in sorted(root.glob(pattern))
+    ]
     contents = {folder / source.relative_to(root): source.read_bytes() for source in sources}
     for path, content in contents.items():
         with writing_to(path):

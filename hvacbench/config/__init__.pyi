@@ -14,10 +14,13 @@ from .savings import SavingsSettings as SavingsSettings
 from .section import explain as explain
 from .setpoints import Control as Control
 from .setpoints import SetpointsSettings as SetpointsSettings
+from .sources import Download as Download
 from .sources import FileSource as FileSource
 from .sources import InMemory as InMemory
 from .sources import Source as Source
+from .sources import download_names as download_names
 from .sources import matching_files as matching_files
+from .sources import patterns_of as patterns_of
 from .sources import sources_of as sources_of
 from .sources import split_pattern as split_pattern
 from .validation import MAX_FOLDS as MAX_FOLDS

@@ -18,8 +18,8 @@ from hvacbench.config.sources import (
     Sources,
     anchored_source,
     matching_files,
+    patterns_of,
     sources_of,
-    split_pattern,
 )
 from hvacbench.quantities import ROLES, Kind, Role
 
@@ -200,7 +200,7 @@ class FileSettings(Section):
         elsewhere = self.model_copy(update={"path": sources_of(other)}).anchored(Path.cwd())
         if not isinstance(place := elsewhere.path, str) or not Path(place).is_dir():
             return elsewhere
-        moved = [str(Path(place, split_pattern(str(own))[1])) for own in self.paths]
+        moved = [str(Path(place, pattern)) for pattern in patterns_of(self.paths)]
         return self._with_paths(moved if any(matching_files(pattern) for pattern in moved) else [place])
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from hvacbench.arrays import BoolArray
 from hvacbench.common import InputError, listing
-from hvacbench.config import DataSettings, split_pattern
+from hvacbench.config import DataSettings, patterns_of
 from hvacbench.dataset.findings import by_importance, time_findings, value_findings
 from hvacbench.dataset.joining import one_table
 from hvacbench.dataset.leaks import giveaways
@@ -45,7 +45,7 @@ from hvacbench.reading import (
 
 
 def _source_name(settings: DataSettings) -> str:
-    return listing(split_pattern(str(path))[1] for path in settings.paths)
+    return listing(pattern.replace("**/", "") for pattern in patterns_of(settings.paths))
 
 
 def _refuse_empty(rows: int | np.integer, settings: DataSettings, audit: Audit) -> None:

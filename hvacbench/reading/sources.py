@@ -7,11 +7,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hvacbench.common import InputError, listing, located, suggest
-from hvacbench.config import FileSettings, InMemory, matching_files, split_pattern
+from hvacbench.config import Download, FileSettings, InMemory, download_names, matching_files, split_pattern
 from hvacbench.quantities import Kind, known_unit
 from hvacbench.reading.audit import Audit
 from hvacbench.reading.cells import NUMBER, TEXT, TIME, expects_points
 from hvacbench.reading.columns import FLAGS, Precedent, ReadAs
+from hvacbench.reading.downloads import fetched
 from hvacbench.reading.headers import Layout
 from hvacbench.reading.intervals import STAMP
 from hvacbench.reading.layouts import POINT, VALUE, find_points, tables_in
@@ -79,7 +80,7 @@ def _files_at(path: str) -> list[Path]:
 
 
 def data_files(settings: FileSettings) -> dict[str, Path]:
-    """The files, each under the part of its path that tells it from the others."""
+    """The local files, each under the part of its path that tells it from the others."""
     try:
         files = list(
             dict.fromkeys(file for path in settings.paths if isinstance(path, str) for file in _files_at(path))
@@ -138,7 +139,9 @@ def _chosen_sheets(
 def open_sheets(settings: FileSettings, wanted: Collection[str], all_points: bool = False) -> list[Sheet]:
     """Every table of every source. With `all_points`, also a workbook's sheets of points that are not `wanted`."""
     wanted = [*wanted, *settings.time_columns]
-    books = (sheets_in(path, name, settings, wanted) for name, path in data_files(settings).items())
+    downloads = [source for source in settings.paths if isinstance(source, Download)]
+    files = [*data_files(settings).items(), *zip(download_names(downloads), map(fetched, downloads), strict=True)]
+    books = (sheets_in(path, name, settings, wanted) for name, path in files)
     sheets = [sheet for book in books for sheet in _chosen_sheets(book, wanted, settings, all_points)]
     frames = [source for source in settings.paths if isinstance(source, InMemory)]
     sheets += [

@@ -1,0 +1,13 @@
+# Measured: chiller 1 of the Engineering Science Building, Vanderbilt University, with its pumps and tower fans.
+# Credit: github.com/hazrmard/EngineeringScienceBuilding. Licence: not stated.
+name: vanderbilt-chiller-1
+data:
+  path:
+    - url: https://raw.githubusercontent.com/hazrmard/EngineeringScienceBuilding/0ffc3c8234ecca50606cfd9ed1e1d464f998b832/SystemInfo/ESB%20Chiller%201.csv
+      sha256: d2d90738bb56c0f57ce5fe2cbca9e75b6a140bb21f105aaa70a9c9a55fcca5fd
+  time: Time
+  keep: [PowChi > 0, Tons > 0]
+  target: PowIn
+  inputs: [Tons, TempEvapOut, TempEvapIn, TempCondIn, TempWetbulb]  # KWPerTon and the Pow columns give PowIn away.
+  units: {PowIn: W, Tons: W, TempEvapOut: K, TempEvapIn: K, TempCondIn: K, TempWetbulb: K}  # Tons is in W too.
+validation: {folds: 5, repeats: 1}
