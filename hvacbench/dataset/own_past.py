@@ -10,7 +10,8 @@ from hvacbench.reading import BILL_STEP, DAY, HOUR, instants, name_words, shorte
 JUDGED_STEPS = 100_000
 WINDOW_HOURS = (2, 3, 4, 6, 8, 12, 24, 48, 72, 168, 336, 672, 720)
 """The usual lengths of a moving average, besides a few rows."""
-_MOVING_WORDS = {"rolling", "moving", "trailing", "ewm", "ewma", "smoothed"}
+_PAST_WORDS = EARLIER_WORDS - {"baseline"} | {"rolling", "moving", "trailing", "ewm", "ewma", "smoothed"}
+_PERIOD_WORDS = {"h", "d", "hour", "hours", "day", "days", "week", "month", "year", "mean", "avg", "average", "same"}
 
 
 def _shifted(values: FloatArray, lag: int) -> FloatArray:
@@ -46,8 +47,8 @@ def _follows(values: FloatArray, target: FloatArray, step: int) -> bool:
 def own_past(inputs: pd.DataFrame, target: pd.Series, time: pd.Series) -> str | None:
     """The first input that is the target's past: by its name, row by row, or day by day."""
     for name in inputs:
-        words = name_words(name)
-        if words & (EARLIER_WORDS - {"baseline"} | _MOVING_WORDS) and words >= name_words(str(target.name)):
+        words = name_words(name) - _PERIOD_WORDS
+        if words & _PAST_WORDS and words - _PAST_WORDS == name_words(str(target.name)) - _PERIOD_WORDS:
             return str(name)
     if not (step := shortest_step(time)):
         return None

@@ -25,9 +25,9 @@ _SIMPLE = {
         J joule joule joules; kJ kilojoule kilojoule kilojoules; MJ megajoule megajoule megajoules;
         GJ gigajoule gigajoule gigajoules; TJ terajoule; Btu Btu_it btus; kBtu kiloBtu_it kbtus; MBtu - mbtus;
         MMBtu megaBtu_it mmbtus; therm 1e5*Btu_it therms thm; Dth megaBtu_it dekatherm dekatherms decatherm decatherms;
-        kcal kilocal_it; Mcal megacal_it; Gcal gigacal_it""",
+        kcal kilocal_it kilocalorie kilocalories; Mcal megacal_it; Gcal gigacal_it""",
     "power": """W watt watt watts; kW kilowatt kilowatt kilowatts kwe kwel kwth 千瓦; MW megawatt megawatt megawatts;
-        GW gigawatt; hp horsepower horsepower; ton refrigeration_ton tons tr tonref tonsref tonsofrefrigeration;
+        GW gigawatt gigawatt gigawatts; hp horsepower horsepower; ton refrigeration_ton tons tr tonref tonsref tonsofrefrigeration;
         RT refrigeration_ton usrt 冷吨; MBH kiloBtu_it/hour; VA apparent; kVA kiloapparent; MVA megaapparent;
         var reactive; kvar kiloreactive; Mvar megareactive""",
     "volume": """m³ meter**3 cubicmeter cubicmeters cubicmetre cubicmetres; Nm³ -; L liter liter liters litre litres;
@@ -101,7 +101,7 @@ def _simple(text: str) -> _Unit | None:
     if not (match := re.fullmatch(r"(.+?)(h|hrs?|hours?)", key)) or not (head := _UNITS.get(match[1])):
         return None
     if head.measures == "power":
-        return _for_an_hour(head) if head.symbol != "W" or match[1] != "w" or match[2] == "h" else None
+        return _for_an_hour(head)
     is_rate = head.measures in _ADDS_UP and not head.symbol.endswith("Wh") and head.symbol not in ("t", "g")
     return _per(head, _TIMES["h"]) if is_rate else None
 
@@ -182,7 +182,7 @@ def times_hours(unit: str) -> tuple[str, float]:
 _BRACKETED = re.compile(r"(.+?)\s*[(\[（]([^()\[\]（）]*)[)\]）]")
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=k[WV])|(?<=[a-z][a-jl-z])(?=[A-Z])|(?<=Wh)(?=[A-Z])|(?<=[kK]W)(?=[A-Z][a-z])")
 _NAME_PART = re.compile(r"(?<![a-z])(?:n?m|ft)\^?[23](?!\d)|°?[a-zà-ÿ]+|\d+|[/%$€£¥]")
-_EVERYDAY_WORDS = {"of", "oc", "min", "var", "va", "pf", "ma", "tr", "hp", "cf", "ls", "lh", "amp", "wth", "rt h"}
+_EVERYDAY_WORDS = {"of", "oc", "min", "var", "va", "pf", "ma", "tr", "hp", "cf", "ls", "lh", "amp", "whr", "rt h"}
 _TEMPERATURE_NAME = re.compile(
     r"temp|bulb|dew|suppl|return|outdoor|outside|ambient|inlet|outlet|enter|leav|evap|cond|setp|lift|approach|delta"
     r"|(?<![a-z])(t|dt|sp|[osrmd]at?|[dw]b|c?h?w[sr]?t?|t(in|out|amb)|in|out|air|water|room|mean|avg|min|max)(?![a-z])"

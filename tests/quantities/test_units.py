@@ -22,6 +22,7 @@ from hvacbench.quantities import (
         ("ton-h", "ton-hr|Ton Hours|RTh"),
         ("m³/h", "m3/hr|m^3/h|CMH|m3 h"),
         ("°F", "F|deg F|℉|degrees Fahrenheit"),
+        ("Wh", "W-hr|watt hours"),
         ("MW", "MW|mw"),
         ("mW", "mW"),
         (None, "people|Hourly|S/N|per"),

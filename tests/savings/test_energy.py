@@ -113,6 +113,11 @@ def test_the_targets_own_past_is_refused_under_any_name(office, past, resample):
         savings(office.assign(x7=past(office["kwh"])), "kwh", YEARS, inputs=["temp", "x7"], resample=resample)
 
 
+def test_a_smoothed_past_is_refused_by_its_name(office):
+    with pytest.raises(InputError, match="own past"):
+        savings(office.assign(kwh_ewm_7d=office["kwh"].ewm(span=168).mean()), "kwh", YEARS, inputs=["kwh_ewm_7d"])
+
+
 def test_yesterdays_weather_is_a_fair_input(office):
     table = office.assign(temp_lag=office["temp"].shift(24))
     assert abs(savings(table, "kwh", YEARS, inputs=["temp", "temp_lag"]).fraction) < 0.005
