@@ -21,7 +21,7 @@ _HIGH_CODES = (999, 999.9, 3276.7, 6553.5, 9999, 9999.9, 32767, 65535, 99999, 99
 _SENTINELS = _LOW_CODES + _HIGH_CODES
 LARGEST = 1e30
 """No reading is larger, and the squares of larger numbers overflow in the models."""
-_QUALITY = re.compile(r"(?i)quality|qualität|reliability|validat\w*|(?<![a-z])q[cn](?![a-z])|品質情報|质量码")
+_QUALITY = re.compile(r"(?i)quality|qualität|reliability|validat(?!ion$)\w*|(?<![a-z])q[cn](?![a-z])|品質情報|质量码")
 _STATUS = re.compile(rf"{_QUALITY.pattern}|status|state|flags?|状态")
 _VALIDITY = ("valid", "isvalid", "datavalid", "gültig")
 MOST_CODES = 6
@@ -87,7 +87,9 @@ def _is_status(layout: Layout, at: int) -> bool:
     if name_words(name) & {"flag", "flags"} and all(len(cell) == 1 and cell.isalpha() for cell in cells):
         return not cells & set("YNyn")
     meanings = {flag_meaning(cell) or "good" * (cell[0] + cell[-1] == "{}") for cell in cells}
-    return "" not in meanings and bool(_STATUS.search(name) or (cells - {"Normal", "normal"} and "good" in meanings))
+    says_good = "good" in {flag_meaning(cell) for cell in cells if cell.casefold() != "normal"}  # So may a machine.
+    is_named, is_all_flags = bool(_STATUS.search(name)), "" not in meanings
+    return is_named + is_all_flags + says_good >= 2
 
 
 def status_columns(layout: Layout) -> dict[int, list[int]]:

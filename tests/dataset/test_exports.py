@@ -24,6 +24,7 @@ def lines(header, *rows):
         lines("kw,Reliability,x", "5,Reliable,1", "0,Unreliable,2", "7,No Fault,3"),
         lines("x,kw,Status", "1,5,", "2,6,Bad: Comm Failure", "3,7,"),
         lines("kw,kw_quality,x,x_quality", "5,Good,1,Good", "6,Uncertain,2,Good", "7,Good,3,Good"),
+        lines("kw,x,Status", "5,1,OK", "0,2,Offline", "7,3,Manual"),
         lines("kw,valid,x", "5,true,1", "6,false,2", "7,true,3"),
         lines("kw,kw Flag,x", "5,,1", "0,M,2", "7,,3"),
         lines("kw,x", "5,1", "6s,2", "7 E,3"),
