@@ -41,4 +41,5 @@ data:
       load_kw: chw_flow_m3_h * 1000 / 3600 * 4.1868 * (chw_return_c - chw_supply_c)
   target: total_kw
   inputs: [load_kw, chw_supply_c, chw_return_c, chw_flow_m3_h, cw_supply_c, cw_return_c, cw_flow_m3_h]
+  roles: {load: load_kw, chw_supply: chw_supply_c, chw_return: chw_return_c, cw_supply: cw_supply_c, cw_return: cw_return_c}
 validation: {folds: 5, repeats: 1}

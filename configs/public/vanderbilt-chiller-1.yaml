@@ -10,4 +10,5 @@ data:
   target: PowIn
   inputs: [Tons, TempEvapOut, TempEvapIn, TempCondIn, TempWetbulb]  # KWPerTon and the Pow columns give PowIn away.
   units: {PowIn: W, Tons: W, TempEvapOut: K, TempEvapIn: K, TempCondIn: K, TempWetbulb: K}  # Tons is in W too.
+  roles: {load: Tons, chw_supply: TempEvapOut, chw_return: TempEvapIn, cw_supply: TempCondIn}
 validation: {folds: 5, repeats: 1}
