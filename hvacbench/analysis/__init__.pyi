@@ -2,6 +2,11 @@ from .grey import NORMALISATIONS as NORMALISATIONS
 from .grey import grey_grades as grey_grades
 from .grey import normalise as normalise
 from .grey import shuffled_grades as shuffled_grades
+from .history import HISTORY_INPUTS as HISTORY_INPUTS
+from .history import LEAD as LEAD
+from .history import Grid as Grid
+from .history import History as History
+from .history import history_inputs as history_inputs
 from .importance import garson_shares as garson_shares
 from .importance import permutation_importance as permutation_importance
 from .intervals import FEWEST_ERRORS as FEWEST_ERRORS

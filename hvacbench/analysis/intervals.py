@@ -18,14 +18,20 @@ MOST_BANDS, BAND_ROWS = 5, 100
 
 @dataclass(frozen=True, eq=False)
 class Errors:
-    """Unseen rows: what was measured, and what was predicted."""
+    """Unseen rows: what was measured, and what was predicted. A forecast's errors count in multiples of `scales`."""
 
     observed: FloatArray
     predicted: FloatArray
+    scales: FloatArray | float = 1.0
+
+    def followed_by(self, later: Self, most: int) -> Self:
+        """The last `most` of both."""
+        pairs = zip(vars(self).values(), vars(later).values(), strict=True)
+        return type(self)(*(np.concatenate(pair)[-most:] if np.ndim(pair[0]) else pair[0] for pair in pairs))
 
     @property
     def sizes(self) -> FloatArray:
-        return np.abs(self.observed - self.predicted)
+        return np.abs(self.observed - self.predicted) / self.scales
 
 
 def conformal_quantile(scores: FloatArray) -> float:

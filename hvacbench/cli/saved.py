@@ -122,7 +122,7 @@ def update(
         "kept": outcome.kept,
         "drift": outcome.drift and asdict(outcome.drift),
         "trial": outcome.trial and asdict(outcome.trial),
-        **{name: getattr(outcome, name) for name in ("known_rows", "corrected_rows", "rejected")},
+        **{name: getattr(outcome, name) for name in ("known_rows", "corrected_rows", "added_readings", "rejected")},
         "rows": asdict(outcome.dataset.account),
         "findings": [asdict(finding) for finding in outcome.dataset.findings],
         "out": out,

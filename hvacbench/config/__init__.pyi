@@ -3,6 +3,7 @@ from .data import DateRange as DateRange
 from .data import Exclusion as Exclusion
 from .data import FileSettings as FileSettings
 from .data import Resampling as Resampling
+from .forecast import CONTROL as CONTROL
 from .loading import Config as Config
 from .loading import ConfigSource as ConfigSource
 from .loading import load_config as load_config

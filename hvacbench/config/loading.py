@@ -11,6 +11,7 @@ from pydantic import BeforeValidator, Field, PrivateAttr, ValidationError, field
 from hvacbench.analysis import METRICS
 from hvacbench.common import InputError, gist, located, suggest
 from hvacbench.config.data import DataSettings
+from hvacbench.config.forecast import CONTROL, ForecastSettings, forward_in_time
 from hvacbench.config.model_list import DEFAULT_MODELS, ModelChoice, parse_model, parse_models
 from hvacbench.config.savings import SavingsSettings
 from hvacbench.config.section import AnyCase, OneOrMore, Section, explain
@@ -40,9 +41,10 @@ class Config(Section):
     name : titles the reports and names the default folder
     data : the files, the target, the inputs, and how rows are prepared
     models : each model's name, label and settings
-    reference : the label that gains are measured against; by default the plain network
+    reference : the label that gains are measured against; by default the plain network, or for a forecast persistence
     metrics : which of r2, mae, rmse, mape, cvrmse and nmbe are shown
     validation : the protocols, folds, repeats, hold-out and seed
+    forecast : the horizon, if the models are to forecast; or None
     grey : the normalisation and resolution of grey relational grades
     setpoints, savings : the sections for those commands, or None
     """
@@ -53,6 +55,7 @@ class Config(Section):
     reference: str | None = None
     metrics: Annotated[tuple[str, ...], OneOrMore, Field(min_length=1)] = ("r2", "mae", "rmse")
     validation: ValidationSettings = ValidationSettings()
+    forecast: ForecastSettings | None = None
     grey: GreySettings = GreySettings()
     setpoints: SetpointsSettings | None = None
     savings: SavingsSettings | None = None
@@ -69,6 +72,16 @@ class Config(Section):
     def _physical_models_by_default(self) -> Self:
         if "models" not in self.model_fields_set and describes_a_chiller(self.data.roles):
             self.__dict__["models"] = _by_name(DEFAULT_MODELS + PHYSICAL_MODELS)
+        return self
+
+    @model_validator(mode="after")
+    def _forecasts_run_forward(self) -> Self:
+        has_control = any(CONTROL in (choice.name, choice.label) for choice in self.models)
+        if self.forecast:
+            self.__dict__["validation"] = forward_in_time(self.validation)
+            self.__dict__["models"] = self.models + _by_name((CONTROL,) * (not has_control))
+        elif any(choice.name == CONTROL for choice in self.models):
+            raise ValueError(f"models: {CONTROL} is for forecasts. Add `forecast: {{horizon: 24h}}`, or remove it.")
         return self
 
     @model_validator(mode="after")
@@ -147,6 +160,9 @@ def _validated(written: Any, default_name: str) -> Config:
     if not isinstance(written, Mapping):
         raise InputError("a config needs a `data:` section. `hvacbench init FILE --target COLUMN` drafts one.")
     given = {key: value for key, value in written.items() if value is not None}
+    if "forecast" in given and isinstance(data := given.get("data"), Mapping) and "savings" not in given:
+        is_bare = not any(value for key, value in data.items() if str(key).casefold() == "inputs")
+        given["data"] = {**data, "inputs": ["weekday"]} if is_bare else data  # The meter's own past is enough.
     named = any(str(key).casefold() == "name" for key in given)
     try:
         config = Config.model_validate(given if named else {"name": default_name[:100], **given})

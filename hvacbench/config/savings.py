@@ -5,6 +5,7 @@ from typing import Any, Self
 from pydantic import field_validator, model_validator
 
 from hvacbench.config.data import DateRange
+from hvacbench.config.forecast import CONTROL
 from hvacbench.config.model_list import ModelChoice, parse_model
 from hvacbench.config.section import Section
 
@@ -46,5 +47,6 @@ class SavingsSettings(Section):
     def choice(self, listed: tuple[ModelChoice, ...]) -> ModelChoice | None:
         """The model named here, or else the config's only model; None leaves the choice to the data's step."""
         if self.model is None:
-            return listed[0] if len(listed) == 1 else None
+            baselines = [choice for choice in listed if choice.name != CONTROL]
+            return baselines[0] if len(baselines) == 1 else None
         return next((choice for choice in listed if choice.label == self.model), None) or parse_model(self.model)

@@ -5,6 +5,9 @@ from .context import temperature_scales as temperature_scales
 from .expressions import Expression as Expression
 from .expressions import parse_derived as parse_derived
 from .findings import off_limit as off_limit
+from .forecasting import Readings as Readings
+from .forecasting import history_of as history_of
+from .forecasting import with_history as with_history
 from .joining import one_table as one_table
 from .leaks import giveaways as giveaways
 from .missing_time import MEASURED_HOURS as MEASURED_HOURS
@@ -13,6 +16,7 @@ from .preparing import load_dataset as load_dataset
 from .preparing import load_sites as load_sites
 from .recipe import Purpose as Purpose
 from .rows import in_order as in_order
+from .schedule import Schedule as Schedule
 from .streaming import RowBlock as RowBlock
 from .streaming import RowStream as RowStream
 from .streaming import unix_seconds as unix_seconds

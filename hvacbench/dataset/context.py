@@ -51,6 +51,7 @@ class Described:
     inputs : one column for each input
     categories : the inputs that are categories
     seconds, step_seconds : each row's Unix time, and the usual time from one row to the next; None without time
+    history : whether the inputs end with those of a forecast
     """
 
     settings: DataSettings
@@ -59,6 +60,7 @@ class Described:
     categories: Sequence[str]
     seconds: IntArray | None
     step_seconds: float | None
+    history: bool = False
 
     def conversions(self) -> dict[Role, tuple[float, float]]:
         """The scale and the offset that bring each role to kW or °C. A load of unknown unit is left as it is."""
@@ -109,4 +111,4 @@ class Described:
         if "load" in names and _kilowatts(self.units.get(names["load"]), self.step_seconds):
             target_kw = _kilowatts(self.units.get(self.settings.target), self.step_seconds)
         meters = tuple(at for name, at in place.items() if meter and name.startswith(f"{meter}="))
-        return Context(roles, target_kw, meters, None if self.seconds is None else self.seconds * 1.0)
+        return Context(roles, target_kw, meters, None if self.seconds is None else self.seconds * 1.0, self.history)

@@ -176,6 +176,14 @@ def _dataset(table: Table, from_time: Collection[str], precedent: Precedent, rec
     return replace(dataset, findings=by_importance(findings, target))
 
 
+def _incomplete(rows: pd.DataFrame, complete: pd.DataFrame, settings: DataSettings) -> tuple[pd.DataFrame, ...]:
+    """The readings of rows that lack an input. A forecast's history still has a use for them."""
+    names = [STAMP, settings.target, *filter(None, [settings.group])]
+    if len(rows) == len(complete) or not set(names) <= set(rows):
+        return ()
+    return (rows.loc[~rows.index.isin(complete.index), names].dropna(),)
+
+
 def _prepared(read: Callable[[Audit], list[Table]], recipe: Recipe) -> Dataset:
     settings, audit = recipe.settings, Audit()
     table = one_table(read(audit), recipe.request, settings, audit)
@@ -196,11 +204,13 @@ def _prepared(read: Callable[[Audit], list[Table]], recipe: Recipe) -> Dataset:
         table = _resampled(table, kept, from_time, recipe, audit)
     elif not kept.all():
         table = replace(table, frame=table.frame[kept])
-    table = replace(table, frame=without_missing(table.frame, recipe.needed, audit).reset_index(drop=True))
+    complete = without_missing(table.frame, recipe.needed, audit)
+    incomplete = _incomplete(table.frame, complete, settings)
+    table = replace(table, frame=complete.reset_index(drop=True))
     _refuse_empty(len(table.frame), settings, audit)
     if recipe.purpose == "savings":
         table = _with_use_settled(table, settings.target, settings)
-    return _dataset(table, from_time, precedent, recipe, audit)
+    return replace(_dataset(table, from_time, precedent, recipe, audit), incomplete=incomplete)
 
 
 def load_dataset(

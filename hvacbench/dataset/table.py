@@ -2,11 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
+import numpy as np
 import pandas as pd
 
-from hvacbench.arrays import BoolArray
+from hvacbench.analysis import HISTORY_INPUTS
+from hvacbench.arrays import BoolArray, FloatArray, IntArray
 from hvacbench.common import InputError
 from hvacbench.config import DataSettings
 from hvacbench.dataset.context import Described
@@ -26,6 +28,10 @@ from hvacbench.reading import (
     spelt_as,
 )
 
+if TYPE_CHECKING:
+    from hvacbench.dataset.forecasting import Readings
+    from hvacbench.dataset.schedule import Schedule
+
 MAX_LEVELS = 100
 MAX_DECLARED_LEVELS = 1000
 
@@ -36,6 +42,24 @@ class InputCoding:
 
     inputs: tuple[str, ...]
     levels: dict[str, tuple[str, ...]]
+    history: int = 0
+    """How many of the last inputs a forecast has added."""
+
+    @property
+    def given(self) -> "InputCoding":
+        """Of the config's own inputs."""
+        return InputCoding(self.inputs[: len(self.inputs) - self.history], self.levels)
+
+    def with_history(self) -> "InputCoding":
+        return InputCoding(self.inputs + HISTORY_INPUTS, self.levels, len(HISTORY_INPUTS))
+
+    def positions(self, table: pd.DataFrame) -> FloatArray:
+        """One column for each input. A category is its position among the levels, or -1."""
+        columns = [
+            pd.Index(self.levels[name]).get_indexer(table[name]) if name in self.levels else table[name]
+            for name in self.inputs
+        ]
+        return np.column_stack(columns).astype(float)
 
     @property
     def sources(self) -> dict[str, str]:
@@ -92,6 +116,8 @@ class Dataset:
     account : where every row went
     findings : what the data's owner should know
     source : the file's name or pattern, without its folder
+    incomplete : the stamp, group and target of rows that were left out for lack of an input
+    schedule, readings : for a forecast, when it is issued, and what the table's history inputs were made from
     """
 
     settings: DataSettings
@@ -106,6 +132,9 @@ class Dataset:
     account: Account
     findings: tuple[Finding, ...]
     source: str
+    incomplete: tuple[pd.DataFrame, ...] = ()
+    schedule: "Schedule | None" = None
+    readings: "Readings | None" = None
 
     @property
     def features(self) -> pd.DataFrame:
@@ -128,7 +157,15 @@ class Dataset:
         """What models may be told about these rows."""
         seconds = None if self.time is None else instants(self.time) // SECOND
         step = self.timing.step / SECOND if self.timing and self.timing.step else None
-        return Described(self.settings, self.units, self.table, list(self.coding.levels), seconds, step)
+        return Described(
+            self.settings, self.units, self.table, list(self.coding.levels), seconds, step, bool(self.schedule)
+        )
+
+    @property
+    def issues(self) -> IntArray:
+        """For a forecast, the slot in which each row's is issued."""
+        assert self.schedule and self.timing
+        return self.schedule.issues(self.schedule.slots(self.time, self.timing.ends))
 
     def without(self, dropped: BoolArray, reason: str) -> Self:
         """Leave out some rows.
@@ -176,6 +213,7 @@ def append_rows(train: Dataset, test: Dataset) -> Dataset:
         train,
         table=table,
         coding=coding_of(table, train.settings),
+        incomplete=train.incomplete + test.incomplete,
         time=time,
         groups=as_labels(table[group]) if group else None,
         intervals=None if time is None else time.to_frame(STAMP),

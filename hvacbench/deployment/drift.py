@@ -34,9 +34,9 @@ class Drift:
 
 
 def _input_shifts(model: SavedModel, table: pd.DataFrame) -> pd.DataFrame:
-    coding, shifts = model.coding, []
+    coding, shifts = model.coding.given, []
     out_of_range = model.support.out_of_range(coding.features(table).to_numpy()).mean(axis=0)
-    for name, trained in zip(coding.inputs, model.rows.inputs.T, strict=True):
+    for name, trained in zip(coding.inputs, model.card.given(model.rows.inputs).T, strict=True):
         if name in coding.levels:
             shifts.append((name, np.nan, np.nan, np.nan, 1 - table[name].isin(coding.levels[name]).mean()))
         else:

@@ -11,11 +11,11 @@ from typing import Any
 import pandas as pd
 
 from hvacbench import __version__
-from hvacbench.analysis import FEWEST_ERRORS, METRICS, Errors, Intervals, Support
+from hvacbench.analysis import FEWEST_ERRORS, HISTORY_INPUTS, METRICS, Errors, Intervals, Support
 from hvacbench.common import InputError, located, one_thread
 from hvacbench.config import Config, ConfigSource, ModelChoice, load_config
 from hvacbench.experiment import LocalCores, Plan, Progress, Results, most_trusted, plan_experiment, run_plan, seeded
-from hvacbench.models import Context
+from hvacbench.models import Context, for_context
 from hvacbench.reading import SECOND
 from hvacbench.storage import Card, SavedModel, TrainingRows
 
@@ -44,7 +44,8 @@ def _out_of_fold_errors(results: Results) -> Errors:
     verdict, table = results.verdict, results.predictions
     tested = table[(table["model"] == verdict.model) & (table["protocol"] == verdict.protocol)].drop_duplicates("row")
     tested = tested.sample(min(len(tested), KEPT_ERRORS), random_state=0).sort_values("row")
-    return Errors(tested["observed"].to_numpy(), tested["predicted"].to_numpy())
+    scales = results.data[HISTORY_INPUTS[-1]].to_numpy()[tested["row"]] if results.manifest["forecast"] else 1.0
+    return Errors(tested["observed"].to_numpy(), tested["predicted"].to_numpy(), scales)
 
 
 def _scores(scores: pd.DataFrame, label: str) -> dict[str, dict[str, float | None]]:
@@ -69,6 +70,7 @@ def _card(config: Config, plan: Plan, results: Results, choice: ModelChoice, not
         precedent=dataset.precedent,
         groups=() if dataset.groups is None else tuple(dataset.groups.unique()),
         step_seconds=dataset.timing.step / SECOND if dataset.timing and dataset.timing.step else None,
+        schedule=dataset.schedule,
         protocol=results.verdict.protocol,
         tested_on={protocol: scheme.description for protocol, scheme in plan.schemes.items()},
         scores=_scores(results.all_scores, choice.label),
@@ -84,7 +86,7 @@ def _card(config: Config, plan: Plan, results: Results, choice: ModelChoice, not
 
 def fitted(choice: ModelChoice, seed: int, x: pd.DataFrame, y: Any, context: Context, previous: Any = None) -> Any:
     """The chosen regressor fitted on these rows, starting from the predictor `previous` where it can."""
-    regressor = seeded(choice, seed)
+    regressor = for_context(seeded(choice, seed), context)
     with choice.fitting():
         return regressor.refit(previous, x, y, context)
 
@@ -126,10 +128,11 @@ def fit(
     x = plan.dataset.features
     context = plan.dataset.described.context(list(x))
     regressor = fitted(choice, config.validation.seed, x, plan.dataset.target.to_numpy(float), context)
-    with one_thread():
-        support, errors = Support.of(x.to_numpy()), _out_of_fold_errors(results)
+    errors = _out_of_fold_errors(results)
     intervals, notes = Intervals.of(errors), list(regressor.notes_)
     if intervals is None:
         notes.append(f"Intervals need {FEWEST_ERRORS} tested rows, so `lower` and `upper` will be empty. Test more.")
     card = _card(config, plan, results, choice, notes)
-    return SavedModel(card, regressor.predictor_, support, intervals, errors, TrainingRows.of(plan.dataset, card))
+    with one_thread():
+        support, rows = Support.of(card.given(x.to_numpy())), TrainingRows.of(plan.dataset, card)
+    return SavedModel(card, regressor.predictor_, support, intervals, errors, rows, plan.dataset.readings)

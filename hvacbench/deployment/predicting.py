@@ -12,7 +12,8 @@ import pandas as pd
 
 from hvacbench.common import InputError
 from hvacbench.config import FileSource
-from hvacbench.dataset import RowBlock, unix_seconds
+from hvacbench.dataset import Dataset, RowBlock, unix_seconds
+from hvacbench.deployment.forecasting import with_group, with_history_inputs
 from hvacbench.experiment import files_read
 from hvacbench.storage import (
     ModelSource,
@@ -127,18 +128,31 @@ class Prediction:
                     "--out",
                 )
 
+    def _with_history(self, blocks: Iterable[RowBlock], dataset: Dataset) -> list[RowBlock]:
+        rows = _joined([(block.written, block.inputs, block.kept, block.seconds) for block in blocks])
+        rows, notes = with_history_inputs(self.model, rows, dataset)
+        self.tally.notes += notes
+        return [rows]
+
     def _blocks(self) -> Iterable[RowBlock]:
         card = self.model.card
+        settings = with_group(self.settings) if card.schedule else self.settings
         if not self.prepare:
-            blocks, findings = rows_as_written(card, self.settings, getattr(self.model.predictor, "takes_times", False))
+            dated = bool(card.schedule) or getattr(self.model.predictor, "takes_times", False)
+            blocks, findings = rows_as_written(card, settings, dated)
             self.tally.notes += [finding.message for finding in findings]
-            return blocks
+            return (
+                self._with_history(blocks, prepared_rows(card, self.settings, "prediction"))
+                if card.schedule
+                else blocks
+            )
         dataset = prepared_rows(card, self.settings, "prediction")
         dropped = "; ".join(f"{rule} ({rows:,})" for rule, rows in dataset.account.dropped.items() if rows > 0)
         self.tally.notes += [f"Preparing {dataset.account.read:,} rows removed some: {dropped}."] * bool(dropped)
         self.tally.notes += [finding.message for finding in dataset.findings]
         table, rows = dataset.table, len(dataset.table)
-        return [RowBlock(table, table[list(card.data.inputs)], np.ones(rows, bool), unix_seconds(dataset.time, rows))]
+        whole = [RowBlock(table, table[list(settings.inputs)], np.ones(rows, bool), unix_seconds(dataset.time, rows))]
+        return self._with_history(whole, dataset) if card.schedule else whole
 
     def _scored(self, block: RowBlock) -> pd.DataFrame:
         inputs, gaps, tally = block.inputs, block.inputs.isna().to_numpy(), self.tally

@@ -25,6 +25,7 @@ from hvacbench.storage import (
     TrainingRows,
     load_model,
     measured_rows,
+    with_own_history,
 )
 
 FEWEST_ROWS = 6
@@ -46,13 +47,14 @@ class Update:
     Attributes
     ----------
     model : the new model if `kept`, and else the old one, unchanged
-    kept : whether the model has changed, by new rows or by corrected ones
+    kept : whether the model has changed, by new rows, corrected ones or a longer history
     drift : how the model did on the new rows, in the target's unit; None if no row is new
     trial : the RMSE of both models on the last new rows; None if too few are new, or if they are implausible
     known_rows : rows that it had already learned. They are skipped, so a growing log can be given again
     corrected_rows : rows at a time and of a group that it had learned with other values
     rejected : why those corrections look faulty, and were not made; empty if they were
     dataset : the file's prepared rows, with their account
+    added_readings : how many measurements a forecaster has added to its history
     """
 
     model: SavedModel
@@ -63,6 +65,7 @@ class Update:
     corrected_rows: int
     rejected: str
     dataset: Dataset
+    added_readings: int = 0
 
 
 def _with_new_levels(card: Card, dataset: Dataset) -> Card:
@@ -91,12 +94,15 @@ def _notes(card: Card, regressor: Any) -> tuple[str, ...]:
     return (*(note for note in card.notes if not note.startswith(SET_ASIDE)), *aside)
 
 
-def _trial_start(new: TrainingRows) -> int:
+def _trial_start(new: TrainingRows, issues: IntArray | None) -> int:
     """The last tenth is tested, or up to a quarter to reach 24 rows. Rows of one time stay on one side.
 
     A longer trial would keep the most recent rows from the candidate, and so turn down updates that help.
+    A forecast's trial starts at an issue time, so with only one it starts at 0.
     """
     start = len(new) - max(len(new) // 10, min(len(new) // 4, 24), FEWEST_ROWS // 2)
+    if issues is not None:
+        return int(np.searchsorted(issues, max(issues[start], issues[0] + 1))) % len(new)
     return int(np.searchsorted(new.seconds, new.seconds[start])) or start
 
 
@@ -107,12 +113,12 @@ def _current(model: SavedModel, predictor: Any, new: TrainingRows, coding: Input
     """
     rows = model.rows + new
     x = rows.features(coding).to_numpy()
-    pairs = zip(vars(model.errors).values(), vars(trial).values(), strict=True)
-    errors = Errors(*(np.concatenate(pair)[-KEPT_ERRORS:] for pair in pairs))
-    learned = Errors(new.target, predict_at(predictor, x[len(model.rows) :], new.seconds))
+    errors = model.errors.followed_by(trial, KEPT_ERRORS)
     intervals = Intervals.of(errors)
-    intervals = intervals and intervals.covering(trial).covering(learned)
-    return SavedModel(model.card, predictor, Support.of(x), intervals, errors, rows)
+    if intervals and not model.card.schedule:  # A forecast's intervals follow its recent errors by themselves.
+        learned = Errors(new.target, predict_at(predictor, x[len(model.rows) :], new.seconds))
+        intervals = intervals.covering(trial).covering(learned)
+    return SavedModel(model.card, predictor, Support.of(model.card.given(x)), intervals, errors, rows, model.readings)
 
 
 def _corrected(model: SavedModel, card: Card, places: IntArray, rows: TrainingRows) -> SavedModel:
@@ -123,18 +129,17 @@ def _corrected(model: SavedModel, card: Card, places: IntArray, rows: TrainingRo
     x = stored.features(card.coding)
     predictor = fitted(card.model, card.seed, x, stored.target, stored.context(card)).predictor_
     with one_thread():
-        return replace(model, card=card, predictor=predictor, support=Support.of(x.to_numpy()), rows=stored)
+        return replace(model, card=card, predictor=predictor, support=Support.of(card.given(x.to_numpy())), rows=stored)
 
 
-def _with_new_rows(outcome: Update, card: Card, new: TrainingRows) -> Update:
+def _with_new_rows(outcome: Update, card: Card, new: TrainingRows, issues: IntArray | None) -> Update:
     model, coding, table = outcome.model, card.coding, new.table(card.coding)
     estimates = model.estimate(table, new.seconds)
     drift = measure_drift(model, new, table, estimates)
     outcome = replace(outcome, drift=drift)
-    if len(new) < FEWEST_ROWS or drift.implausible:
+    if len(new) < FEWEST_ROWS or drift.implausible or not (start := _trial_start(new, issues)):
         return outcome
 
-    start = _trial_start(new)
     earlier, later = new[:start], new[start:]
     previous = model.predictor if coding == model.coding else None
     candidate, x = _learned(card, previous, model.rows, earlier).predictor_, later.features(coding).to_numpy()
@@ -148,19 +153,35 @@ def _with_new_rows(outcome: Update, card: Card, new: TrainingRows) -> Update:
 
     regressor = _learned(card, candidate, model.rows + earlier, later)
     with one_thread():
-        current = _current(model, regressor.predictor_, new, coding, Errors(later.target, after))
+        current = _current(model, regressor.predictor_, new, coding, Errors(later.target, after, card.error_scales(x)))
     source = PurePath(outcome.dataset.source).name
     revision = Revision(source=source, rows=len(new), rmse_before=trial.rmse_before, rmse_after=trial.rmse_after)
     card = card.model_copy(update={"revisions": (*card.revisions, revision), "notes": _notes(card, regressor)})
     return replace(outcome, model=replace(current, card=card), kept=True, trial=trial)
 
 
+def _with_readings(outcome: Update, card: Card) -> Update:
+    """A forecaster adds sound measurements to its history, whether or not they improve its fit."""
+    old, new = outcome.model.readings, outcome.dataset.readings
+    if not (old and new) or outcome.rejected or (outcome.drift and outcome.drift.implausible):
+        return outcome
+    added = int(np.isfinite(new.target).sum() - np.isfinite(old.target).sum())
+    if not (added or outcome.kept):
+        return outcome
+    card = outcome.model.card.model_copy(update={"data": card.data})
+    return replace(outcome, model=replace(outcome.model, card=card, readings=new), kept=True, added_readings=added)
+
+
 def update_from(model: SavedModel, dataset: Dataset) -> Update:
     """As `update`, from rows that are already read."""
     card = _with_new_levels(model.card, dataset)
+    return _with_readings(_updated(model, card, with_own_history(model, card, dataset)), card)
+
+
+def _updated(model: SavedModel, card: Card, dataset: Dataset) -> Update:
     given = TrainingRows.of(dataset, card)
     places = model.places_of(given, dataset)
-    is_known = (places >= 0) & (given.fingerprints() == model.rows.fingerprints()[places])
+    is_known = (places >= 0) & (given.fingerprints(card) == model.rows.fingerprints(card)[places])
     is_corrected = (places >= 0) & ~is_known
     outcome = Update(model, False, None, None, int(is_known.sum()), int(is_corrected.sum()), "", dataset)
     if is_corrected.any():
@@ -170,8 +191,10 @@ def update_from(model: SavedModel, dataset: Dataset) -> Update:
         ).implausible:
             return replace(outcome, rejected=fault)
         outcome = replace(outcome, model=_corrected(model, card, places[is_corrected], given[is_corrected]), kept=True)
-    new = given[places < 0]
-    return _with_new_rows(outcome, card, new[np.argsort(new.seconds, kind="stable")]) if len(new) else outcome
+    new = np.flatnonzero(places < 0)
+    new = new[np.argsort(given.seconds[new], kind="stable")]
+    issues = dataset.issues[new] if card.schedule else None
+    return _with_new_rows(outcome, card, given[new], issues) if len(new) else outcome
 
 
 def update(model: ModelSource, file: FileSource, reading: Overrides = None) -> Update:

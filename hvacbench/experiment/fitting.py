@@ -16,7 +16,7 @@ from hvacbench.common import gist, one_thread
 from hvacbench.config import ModelChoice
 from hvacbench.dataset import InputCoding
 from hvacbench.experiment.protocols import Split
-from hvacbench.models import Context, predict_at
+from hvacbench.models import Context, for_context, predict_at
 
 EXPLAINED_ROWS = 2000
 """Permutation importance uses at most this many test rows."""
@@ -112,7 +112,7 @@ def input_importance(predict: Any, predictor: Any, sample: Sample, rows: Any, se
 
 
 def _fit(sample: Sample, job: Job) -> Outcome:
-    regressor, train, test = seeded(job.model, job.seed), job.split.train, job.split.test
+    regressor, train, test = for_context(seeded(job.model, job.seed), sample.context), job.split.train, job.split.test
 
     told = {"context": sample.context.of_rows(train)} if isinstance(job.model, ModelChoice) else {}
 

@@ -51,7 +51,7 @@ class GreyRelation:
 
 def _series(dataset: Dataset) -> pd.DataFrame:
     """The target, then the inputs that are numbers."""
-    numeric = [name for name in dataset.coding.inputs if name not in dataset.coding.levels]
+    numeric = [name for name in dataset.coding.given.inputs if name not in dataset.coding.levels]
     return dataset.table[[dataset.settings.target, *numeric]].astype(float)
 
 

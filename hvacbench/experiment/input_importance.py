@@ -14,7 +14,7 @@ from hvacbench.experiment.plan import plan_experiment
 from hvacbench.experiment.running import Progress, run_plan
 from hvacbench.experiment.workers import LocalCores
 from hvacbench.models import Context
-from hvacbench.storage import SavedModel, TrainingRows, is_model_file, load_model, measured_rows
+from hvacbench.storage import SavedModel, TrainingRows, is_model_file, load_model, measured_rows, with_own_history
 
 DEFAULT_MODEL, DEFAULT_SEEDS = "jade-ann", 10
 FEWEST_ROWS = 5
@@ -75,7 +75,7 @@ def _of_fresh_fits(config: Config, model: str, seeds: int, jobs: int | None, pro
 
 
 def _unseen_rows(model: SavedModel, file: FileSource) -> TrainingRows:
-    dataset = measured_rows(model.card, file, None)
+    dataset = with_own_history(model, model.card, measured_rows(model.card, file, None))
     rows = TrainingRows.of(dataset, model.card)
     rows = rows[model.places_of(rows, dataset) < 0]
     if len(rows) < FEWEST_ROWS:
@@ -104,7 +104,7 @@ def _of_saved_model(model: SavedModel, data: FileSource | None) -> Sensitivity:
         target=card.data.target,
         unit=card.units.get(card.data.target, ""),
         simulated=card.data.simulated,
-        fits=pd.DataFrame({"repeat": 0, "input": card.data.inputs, "garson": np.nan} | found),
+        fits=pd.DataFrame({"repeat": 0, "input": card.coding.inputs, "garson": np.nan} | found),
         method=method,
         held_out=data is not None,
     )

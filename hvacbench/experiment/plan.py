@@ -13,7 +13,7 @@ from hvacbench.analysis import NEAR_COPY_CORRELATION, neighbour_correlation
 from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.common import InputError, listed, located
 from hvacbench.config import MAX_FOLDS, Config, DataSettings, FileSettings, FixedHoldout, ValidationSettings
-from hvacbench.dataset import Dataset, append_rows, load_dataset
+from hvacbench.dataset import Dataset, Schedule, append_rows, load_dataset, with_history
 from hvacbench.experiment import protocols
 from hvacbench.experiment.protocols import Split
 from hvacbench.quantities import condenser_role, describes_a_chiller
@@ -79,7 +79,7 @@ class _Planner:
     def moments(self) -> IntArray:
         """Each row's place in time, or in the file when there is no time."""
         time = self.dataset.time
-        if time is None or self.settings.block_by == "rows":
+        if time is None or (self.settings.block_by == "rows" and not self.dataset.schedule):
             return np.arange(self.rows)
         return protocols.ranks(time[: self.rows])
 
@@ -131,8 +131,10 @@ class _Planner:
             raise InputError("validation.holdout: it is 0, but the holdout protocol is needed. Give a share, as 0.2.")
         if not isinstance(wanted, FixedHoldout):
             size = wanted if isinstance(wanted, int) else max(int(wanted * self.rows + 0.5), 1)
-            splits = [protocols.random_holdout(self.rows, size, repeat, self.settings.seed) for repeat in self.repeats]
-            return Scheme(f"a random hold-out of {size:,} rows", splits, fixed=False)
+            if not self.dataset.schedule:
+                splits = [protocols.random_holdout(self.rows, size, own, self.settings.seed) for own in self.repeats]
+                return Scheme(f"a random hold-out of {size:,} rows", splits, fixed=False)
+            wanted = FixedHoldout(last=size)
         if wanted.last:
             test = np.isin(everything, np.argsort(self.moments, kind="stable")[-wanted.last :])
             description = f"the last {wanted.last:,} rows"
@@ -160,10 +162,13 @@ class _Planner:
         return Scheme(f"{blocks} unseen stretches of {by}", splits)
 
     def forward(self) -> Scheme:
-        steps = min(self.blocks, self.moments.max())
+        moments = (
+            protocols.ranks(pd.Series(self.dataset.issues[: self.rows])) if self.dataset.schedule else self.moments
+        )
+        steps = min(self.blocks, moments.max())
         if steps < 1:
             raise InputError("validation.protocols: forward needs rows at two or more times. Check data.time.")
-        return Scheme(f"{steps} later stretches, trained on the past", list(protocols.forward(self.moments, steps)))
+        return Scheme(f"{steps} later stretches, trained on the past", list(protocols.forward(moments, steps)))
 
     @cached_property
     def extremes(self) -> list[Split]:
@@ -193,6 +198,9 @@ class _Planner:
 
     def scheme(self, protocol: str) -> Scheme:
         scheme: Scheme = getattr(self, protocol)()
+        if self.dataset.schedule:
+            issues = self.dataset.issues
+            scheme = replace(scheme, splits=[protocols.before_issue(split, issues) for split in scheme.splits])
         fewest = min(np.sum(split.roles == protocols.TRAIN) for split in scheme.splits)
         if fewest < MIN_TRAIN_ROWS:
             raise TooFewRows(
@@ -229,6 +237,23 @@ def plan_splits(dataset: Dataset, settings: ValidationSettings, training_rows: i
     return Plan(dataset, schemes, _notes(planner, schemes))
 
 
+def plan_table(dataset: Dataset, config: Config, test_rows: Dataset | None = None) -> Plan:
+    """The splits of a config's table and its separate test rows, with the history inputs if it forecasts."""
+    rows, whole = len(dataset.table), append_rows(dataset, test_rows) if test_rows else dataset
+    if config.forecast:
+        schedule = Schedule.of(config.forecast.horizon, dataset.time, dataset.timing)
+        if test_rows and whole.time is not None and whole.time[rows:].min() <= whole.time[:rows].min():
+            raise InputError("validation.holdout: a forecast's test rows must come after its training rows. Swap them.")
+        whole, kept = with_history(whole, schedule, whole.coding)
+        rows = int(kept[:rows].sum())
+        if not rows or len(np.unique(whole.issues[:rows])) < 2:
+            raise TooFewRows(
+                f"forecast: too few rows: {dataset.source} must span three horizons of {config.forecast.horizon}, to "
+                "look back on, to train on and to test. Add rows, or shorten forecast.horizon."
+            )
+    return plan_splits(whole, config.validation, rows)
+
+
 def _test_data(config: Config, holdout: FixedHoldout) -> DataSettings:
     return config.data.model_copy(update={"path": holdout.path or config.data.path, "sheet": holdout.sheet})
 
@@ -256,7 +281,7 @@ def plan_experiment(config: Config) -> Plan:
                 )
         dataset = load_dataset(config.data, settings.fold_columns)
         if not isinstance(holdout, FixedHoldout) or holdout.last:
-            return plan_splits(dataset, settings)
+            return plan_table(dataset, config)
         categories = {"categorical": tuple(dataset.coding.levels)}
         with located("validation.holdout"):
             test_rows = load_dataset(
@@ -264,4 +289,4 @@ def plan_experiment(config: Config) -> Plan:
             )
             if test_rows.table.equals(dataset.table):
                 raise InputError("these are the training rows again. Name another file or sheet.")
-        return plan_splits(append_rows(dataset, test_rows), settings, len(dataset.table))
+        return plan_table(dataset, config, test_rows)

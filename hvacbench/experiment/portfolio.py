@@ -12,7 +12,7 @@ from hvacbench.common import InputError, located
 from hvacbench.config import Config, ConfigSource, FileSource, FixedHoldout, load_config
 from hvacbench.dataset import Dataset, load_sites
 from hvacbench.experiment.league import League, Standing
-from hvacbench.experiment.plan import Plan, files_read, plan_experiment, plan_splits
+from hvacbench.experiment.plan import Plan, files_read, plan_experiment, plan_table
 from hvacbench.experiment.results import Results
 from hvacbench.experiment.running import Progress, run_plan
 from hvacbench.experiment.workers import Backend, open_backend
@@ -33,7 +33,7 @@ def _whole(config: Config) -> tuple[Config, Plan]:
 
 
 def _part(config: Config, name: str, load: Callable[[], Dataset]) -> tuple[Config, Plan]:
-    return config.model_copy(update={"name": f"{config.name}, {name}"}), plan_splits(load(), config.validation)
+    return config.model_copy(update={"name": f"{config.name}, {name}"}), plan_table(load(), config)
 
 
 def _refuse(error: InputError) -> NoReturn:

@@ -1,7 +1,7 @@
 """The protocols: which rows train and which are tested, the same for every model."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import get_args
 
 import numpy as np
@@ -92,6 +92,12 @@ def forward(moments: IntArray, steps: int) -> Iterator[Split]:
     """Cut the log into `steps + 1` stretches, and test each but the first on a model of all that came before it."""
     folds = contiguous_folds(moments, steps + 1)
     return (Split("forward", 0, step, _roles(folds == step + 1, folds > step + 1)) for step in range(steps))
+
+
+def before_issue(split: Split, issues: IntArray) -> Split:
+    """The split without training rows from the issue time of its first test row onwards."""
+    is_late = (split.roles == TRAIN) & (issues[: len(split.roles)] >= issues[split.test].min())
+    return replace(split, roles=np.where(is_late, np.int8(UNUSED), split.roles))
 
 
 def beyond(load: FloatArray | None, temperature: FloatArray | None) -> Iterator[Split]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hvacbench.analysis import METRICS
+from hvacbench.analysis import LEAD, METRICS
 from hvacbench.experiment.verdict import Verdict, compare_models, reach_verdict
 from hvacbench.storage import CHECKSUMS, MANIFEST, checksum, read_json, reading_record, require_unchanged, write_json
 
@@ -66,7 +66,8 @@ class Results:
     manifest : name, source, simulated, target, inputs, time, group, units, metrics, models (label, name, settings),
         reference, protocols (name -> description, fixed), notes, account, findings, config, seed, versions,
         data_hash and parameters (label -> the name, value and unit of each, for a physical model fitted on all rows).
-        A portfolio's site also has split_by: the column that picked its rows, or None
+        A portfolio's site also has split_by: the column that picked its rows, or None. `forecast` says when
+        forecasts are issued, or is None
     data : the table that the models saw
     predictions : model, protocol, repeat, fold, row (a position in `data`), observed, predicted. A model that failed
         on any split has no rows
@@ -116,6 +117,15 @@ class Results:
         Each metric is pooled over a repeat's folds, then averaged over repeats. A failed model has NaN.
         """
         return _with_metrics(self.all_scores, self.manifest["metrics"])
+
+    @cached_property
+    def lead_times(self) -> pd.DataFrame:
+        """model, protocol, lead_hours (to the end of the row's interval), every metric, rows; for a forecast."""
+        keys, is_forecast = ["model", "protocol", LEAD], bool(self.manifest.get("forecast"))
+        tested = self.predictions[: None if is_forecast else 0]
+        leads = self.data[LEAD].to_numpy()[tested["row"]] if is_forecast else np.nan
+        tested = tested.assign(**{LEAD: leads}).sort_values(keys)
+        return _scored(tested, keys).assign(rows=tested.groupby(keys, observed=True)["row"].nunique().to_numpy())
 
     @cached_property
     def comparisons(self) -> pd.DataFrame:

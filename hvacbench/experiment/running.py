@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.common import InputError
-from hvacbench.config import Config, ConfigSource, ModelChoice, load_config, without_folders
+from hvacbench.config import CONTROL, Config, ConfigSource, ModelChoice, load_config, without_folders
 from hvacbench.experiment.cache import FitCache, data_hash, versions
 from hvacbench.experiment.fitting import Contender, Job, Outcome, OwnModel, Sample
 from hvacbench.experiment.grey import grey_table
@@ -104,7 +104,9 @@ def _importance(finished: Finished, inputs: Sequence[str]) -> pd.DataFrame:
 
 
 def _reference(config: Config, models: Sequence[Contender]) -> str | None:
-    """The plain network that the papers measure their gains against."""
+    """The plain network that the papers measure their gains against, or else a forecast's control."""
+    if config.forecast and not config.reference:
+        return next((model.label for model in models if model.name == CONTROL), None)
     plain = [model.label for name in ("ann", "bp") for model in models if model.name == name]
     return config.reference or ("ann" if "ann" in plain else next(iter(plain), None))
 
@@ -145,6 +147,7 @@ def _manifest(config: Config, plan: Plan, models: Sequence[Contender]) -> dict[s
         ],
         "reference": _reference(config, models),
         "protocols": {name: {"description": s.description, "fixed": s.fixed} for name, s in plan.schemes.items()},
+        "forecast": dataset.schedule and dataset.schedule.described(dataset.settings),
         "account": asdict(dataset.account),
         "findings": [asdict(finding) for finding in dataset.findings],
         "config": without_folders(config.resolved()),

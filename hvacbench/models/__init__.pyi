@@ -2,6 +2,7 @@ from .change_point import SHAPES as SHAPES
 from .context import Context as Context
 from .context import Sensor as Sensor
 from .context import predict_at as predict_at
+from .forecaster import for_context as for_context
 from .linear import Plane as Plane
 from .outliers import SET_ASIDE as SET_ASIDE
 from .outliers import set_aside as set_aside

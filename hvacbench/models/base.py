@@ -6,7 +6,7 @@ dataclass of numbers, text and numeric arrays, which is all that prediction need
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -48,6 +48,8 @@ class Regressor(RegressorMixin, BaseEstimator):
     predictor_: Any
     notes_: tuple[str, ...]
     _context: Context
+    forecast_share: ClassVar[float] = 1.0
+    """The weight of its correction to a forecast's running regression. With 0, it learns the target itself."""
 
     def checked(self) -> Self:
         """An unfitted copy with validated settings. Raises InputError, which starts with the setting's name."""

@@ -117,6 +117,8 @@ def robust_fit(
 class ChillerModel(Regressor):
     """A model of a chiller's power from its load and two temperatures. It ignores all other inputs."""
 
+    forecast_share = 0.0
+
     def _learn(self, x: FloatArray, y: FloatArray) -> Any:
         context = self._context
         if not context.roles and not hasattr(self, "feature_names_in_"):

@@ -26,10 +26,12 @@ _MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "random-forest": ("trees.RandomForest", {}),
     "gradient-boosting": ("gradient_boosting.GradientBoosting", {}),
     "linear": ("linear.Linear", {}),
+    "persistence": ("forecaster.Persistence", {}),
     "change-point": ("change_point.ChangePoint", {}),
     "towt": ("towt.TimeOfWeekAndTemperature", {}),
 }
-MODEL_NAMES = tuple(_MODELS)
+MODEL_NAMES = tuple(name for name in _MODELS if name != "persistence")
+"""The regressors. The control of forecasts is none, since it only repeats one input."""
 PHYSICAL_MODELS = ("gordon-ng", "doe2")
 
 
@@ -49,8 +51,8 @@ def make_model(name: str, /, **settings: Any) -> "Regressor":
     ------
     InputError : for an unknown name, an unknown setting or a bad value
     """
-    if name not in MODEL_NAMES:
-        raise InputError(f'unknown model "{name}". {suggest(name, MODEL_NAMES)}')
+    if name not in _MODELS:
+        raise InputError(f'unknown model "{name}". {suggest(name, _MODELS)}')
     home, presets = _MODELS[name]
     module, _, class_name = home.partition(".")
     kind = getattr(import_module(f"{__package__}.{module}"), class_name)

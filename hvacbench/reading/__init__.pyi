@@ -14,6 +14,7 @@ from .intervals import BILL_STEP as BILL_STEP
 from .intervals import DAY as DAY
 from .intervals import END as END
 from .intervals import HOUR as HOUR
+from .intervals import MINUTE as MINUTE
 from .intervals import SECOND as SECOND
 from .intervals import STAMP as STAMP
 from .intervals import START as START

@@ -40,6 +40,8 @@ def _columns_table(dataset: Dataset) -> Table:
 
 def _splits_section(checked: "Checked") -> Section:
     blocks: list[Block] = [Text(note, "warning") for note in checked.notes]
+    if schedule := checked.dataset.schedule:
+        blocks.append(Text(schedule.described(checked.dataset.settings), "lead"))
     if not checked.splits.empty:
         frame = checked.splits.rename(columns=lambda name: name.replace("_", " ").capitalize())
         blocks.insert(0, Table("splits", "The splits", frame, in_terminal=True))

@@ -33,6 +33,11 @@ def _document(model: "SavedModel", what: str, blocks: list[Block], *more: Sectio
     return Document(f"{card.name}: {what}", [Section(card.model.label, blocks), *more], card.data.simulated)
 
 
+def _forecasts(model: "SavedModel") -> list[Block]:
+    schedule = model.card.schedule
+    return [Text(schedule.described(model.card.data), "lead")] if schedule else []
+
+
 def _scores(model: "SavedModel") -> Table:
     card = model.card
     scores = pd.DataFrame(card.scores, dtype=float).T[list(SHOWN_METRICS)]
@@ -63,10 +68,10 @@ def model_document(model: "SavedModel", recommended: bool) -> Document:
     lead = f"Fitted {card.model.label} on all {_rows(len(model.rows))}. "
     lead += f"It had the lowest RMSE on {tested}." if recommended else f"It was validated on {tested}."
     if model.intervals:
-        half = float(np.median(model.intervals.half_width(model.errors.predicted)))
+        half = float(np.median(model.intervals.half_width(model.errors.predicted) * model.errors.scales))
         lead += f" Near the training rows, a typical 90% interval is ± {_amount(half, model)}."
     lead = f"{lead} {bias_sentence(card.scores[card.protocol].get('nmbe'))}".strip()
-    blocks: list[Block] = [Text(lead, "lead"), _scores(model), _ranges(model)]
+    blocks: list[Block] = [Text(lead, "lead"), *_forecasts(model), _scores(model), _ranges(model)]
     if card.model.name in PHYSICAL_MODELS:
         blocks.append(parameter_table("parameters", card.model.label, model.predictor.physical_parameters(), True))
     blocks += [Text(note, "warning") for note in card.notes]
@@ -95,7 +100,7 @@ def prediction_document(model: "SavedModel", tally: "Tally") -> Document:
             f"Extrapolated: {_rows(tally.extrapolated)}, where neither the prediction nor its interval can be trusted. "
             + " ".join(causes)
         )
-    blocks: list[Block] = [Text(lead, "lead"), *(Text(warning, "warning") for warning in warnings)]
+    blocks: list[Block] = [Text(lead, "lead"), *_forecasts(model), *(Text(warning, "warning") for warning in warnings)]
     return _document(model, f"predictions of {model.card.data.target}", blocks)
 
 
@@ -120,7 +125,7 @@ def _drift_blocks(drift: "Drift", model: "SavedModel") -> list[Block]:
 def _decision(outcome: "Update") -> str:
     if outcome.rejected:
         return f"The model is unchanged, because the corrected readings look faulty: {outcome.rejected}."
-    unchanged = "Nothing else was learned" if outcome.corrected_rows else "The model is unchanged"
+    unchanged = "Nothing else was learned" if outcome.kept else "The model is unchanged"
     if outcome.drift and outcome.drift.implausible:
         return f"{unchanged}, because the measurements look faulty: {outcome.drift.implausible}."
     if outcome.trial is None:
@@ -134,6 +139,8 @@ def _decision(outcome: "Update") -> str:
         return (
             f"Kept the new model. {evidence} It has now learned those rows too; its ranges and intervals are current."
         )
+    if outcome.added_readings:
+        return f"Kept the old fit. {evidence}"
     return f"Kept the old model. {evidence} The new rows were not stored, so include them in the next update."
 
 
@@ -145,6 +152,8 @@ def update_document(outcome: "Update") -> Document:
     if outcome.corrected_rows and not outcome.rejected:
         replaced = f"Replaced {_rows(outcome.corrected_rows)} that it had learned with other values, and fitted again."
         blocks.append(Text(replaced, "lead"))
+    if outcome.added_readings:
+        blocks.append(Text(f"Added {_rows(outcome.added_readings)} to the history that forecasts start from.", "lead"))
     blocks.append(Text(_decision(outcome), "lead"))
     if drift and drift.drifted:
         advice = "If the plant or a sensor has changed for good, `fit` a new model on the rows since the change."

@@ -11,6 +11,7 @@ from .new_rows import measured_rows as measured_rows
 from .new_rows import prepared_rows as prepared_rows
 from .new_rows import rows_as_written as rows_as_written
 from .new_rows import settings_for as settings_for
+from .new_rows import with_own_history as with_own_history
 from .output_folder import default_folder as default_folder
 from .output_folder import publishing as publishing
 from .output_folder import require_inputs_kept as require_inputs_kept

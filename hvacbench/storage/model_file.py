@@ -126,6 +126,8 @@ KINDS = {
     "process": "models.ensemble.process.Process",
     "curve": "models.weekly_curves.Curve",
     "weekly-curves": "models.weekly_curves.WeeklyCurves",
+    "forecast": "models.forecaster.Forecast",
+    "readings": "dataset.forecasting.Readings",
     "support": "analysis.support.Support",
     "errors": "analysis.intervals.Errors",
     "intervals": "analysis.intervals.Intervals",

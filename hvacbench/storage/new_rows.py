@@ -10,9 +10,9 @@ from pydantic import ValidationError
 
 from hvacbench.common import InputError, located, suggest
 from hvacbench.config import DataSettings, FileSettings, FileSource, explain, sources_of
-from hvacbench.dataset import Dataset, Purpose, RowBlock, RowStream, load_dataset
+from hvacbench.dataset import Dataset, Purpose, RowBlock, RowStream, load_dataset, with_history
 from hvacbench.reading import SECOND, Finding, other_step, spelt_as, step_name
-from hvacbench.storage.saved_model import Card
+from hvacbench.storage.saved_model import Card, SavedModel
 
 Overrides = Mapping[str, Any] | None
 """Settings for the new file, such as `sheet` or `date_order`, in place of those of the training file."""
@@ -67,6 +67,11 @@ def prepared_rows(card: Card, settings: DataSettings, purpose: Purpose) -> Datas
 
 def measured_rows(card: Card, file: FileSource, reading: Overrides) -> Dataset:
     return prepared_rows(card, settings_for(card, file, reading), "training")
+
+
+def with_own_history(model: SavedModel, card: Card, dataset: Dataset) -> Dataset:
+    """Measured rows with their history inputs, if the model forecasts. `card` is the model's, or has more levels."""
+    return with_history(dataset, card.schedule, card.coding.given, model.readings)[0] if card.schedule else dataset
 
 
 def rows_as_written(card: Card, settings: DataSettings, dated: bool) -> tuple[Iterator[RowBlock], list[Finding]]:

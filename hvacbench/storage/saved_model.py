@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,7 +15,7 @@ from hvacbench.analysis import NEAR, Errors, Intervals, Support
 from hvacbench.arrays import BoolArray, FloatArray, IntArray, require_shapes
 from hvacbench.common import InputError, gist, located, one_thread
 from hvacbench.config import DataSettings, ModelChoice
-from hvacbench.dataset import PANEL_SHARE, Dataset, Described, InputCoding
+from hvacbench.dataset import PANEL_SHARE, Dataset, Described, InputCoding, Readings, Schedule
 from hvacbench.models import Context, predict_at
 from hvacbench.reading import SECOND, Precedent, instants, on_clock, wall_clock, zone_named
 from hvacbench.storage.model_file import decode, encode, is_model_file, read_archive, write_archive
@@ -60,10 +60,21 @@ class Card(_Record):
     revisions: tuple[Revision, ...] = ()
     floors_lower: bool = True
     """Whether an interval, like its prediction, stops at zero if the target was never negative."""
+    schedule: Schedule | None = None
+    """When it issues forecasts, if it does."""
 
     @property
     def coding(self) -> InputCoding:
-        return InputCoding(self.data.inputs, self.levels)
+        given = InputCoding(self.data.inputs, self.levels)
+        return given.with_history() if self.schedule else given
+
+    def given(self, x: FloatArray) -> FloatArray:
+        """The columns of the config's own inputs. A forecast's history is relative, and so never out of range."""
+        return x[:, : x.shape[1] - self.coding.history]
+
+    def error_scales(self, x: FloatArray) -> FloatArray | float:
+        """What each row's error is measured in: for a forecast, its last history input."""
+        return x[:, -1] if self.schedule else 1.0
 
     @field_serializer("data")
     def _as_written(self, data: DataSettings) -> dict[str, Any]:
@@ -89,10 +100,6 @@ class TrainingRows:
     @classmethod
     def of(cls, dataset: Dataset, card: Card) -> Self:
         table, time, zone = dataset.table, dataset.time, card.precedent.zone
-        columns = [
-            pd.Index(card.levels[name]).get_indexer(table[name]) if name in card.levels else table[name]
-            for name in card.data.inputs
-        ]
         seconds = groups = np.zeros(len(table), np.int64)
         if time is not None:
             if zone is not None and bool(zone) != bool(time.dt.tz):  # Only one of the two files gives its zone.
@@ -100,7 +107,7 @@ class TrainingRows:
             seconds = instants(time) // SECOND
         if dataset.groups is not None:
             groups = pd.Index(card.groups, "str").get_indexer(dataset.groups)
-        return cls(np.column_stack(columns).astype(float), dataset.target.to_numpy(float), seconds, groups)
+        return cls(card.coding.positions(table), dataset.target.to_numpy(float), seconds, groups)
 
     def __len__(self) -> int:
         return len(self.target)
@@ -125,15 +132,15 @@ class TrainingRows:
         """What a model that learns these rows is told about them."""
         seconds, coding = self.seconds if self.seconds.any() else None, card.coding
         described = Described(card.data, card.units, self.table(coding), list(card.levels), seconds, card.step_seconds)
-        return described.context(list(coding.sources))
+        return replace(described, history=bool(card.schedule)).context(list(coding.sources))
 
     def floored(self, predicted: FloatArray) -> FloatArray:
         """Predictions, with none below zero unless one of these rows is."""
         return np.maximum(predicted, 0) if self.target.min() >= 0 else predicted
 
-    def fingerprints(self) -> np.ndarray:
+    def fingerprints(self, card: Card) -> np.ndarray:
         """Equal for rows with the same time, and the same values to about seven digits."""
-        values = pd.DataFrame(np.column_stack([self.inputs, self.target]).astype(np.float32), self.seconds)
+        values = pd.DataFrame(np.column_stack([card.given(self.inputs), self.target]).astype(np.float32), self.seconds)
         return pd.util.hash_pandas_object(values).to_numpy()
 
     def identities(self, categories: Sequence[int]) -> np.ndarray:
@@ -162,6 +169,7 @@ class SavedModel:
     intervals : the widths of its 90% intervals, in the target's unit; None with under nine tested rows
     errors : what those were made from, oldest first
     rows : the rows that it learned from
+    readings : for a forecast, the history that it knows; or None
     """
 
     card: Card
@@ -170,6 +178,7 @@ class SavedModel:
     intervals: Intervals | None
     errors: Errors
     rows: TrainingRows
+    readings: Readings | None = None
 
     def __repr__(self) -> str:
         return f"<SavedModel: {self.card.model.label} for {self.card.data.target}, from {len(self.rows):,} rows>"
@@ -182,13 +191,14 @@ class SavedModel:
     @property
     def ranges(self) -> pd.DataFrame:
         """input, unit, lowest, highest and levels (the last for a category) over the training rows."""
-        table = pd.DataFrame({"input": self.coding.inputs})
+        names, inputs = self.card.data.inputs, self.card.given(self.rows.inputs)
+        table = pd.DataFrame({"input": names})
         numeric = ~table["input"].isin(self.card.levels)
         return table.assign(
-            unit=[self.card.units.get(name, "") for name in self.coding.inputs],
-            lowest=np.where(numeric, self.rows.inputs.min(axis=0), np.nan),
-            highest=np.where(numeric, self.rows.inputs.max(axis=0), np.nan),
-            levels=[self.card.levels.get(name, ()) for name in self.coding.inputs],
+            unit=[self.card.units.get(name, "") for name in names],
+            lowest=np.where(numeric, inputs.min(axis=0), np.nan),
+            highest=np.where(numeric, inputs.max(axis=0), np.nan),
+            levels=[self.card.levels.get(name, ()) for name in names],
         )
 
     def estimate(self, inputs: pd.DataFrame, seconds: ArrayLike | None = None) -> pd.DataFrame:
@@ -205,14 +215,17 @@ class SavedModel:
             of the first input that is out of range or an unknown category, or else -1
         """
         x, sources = self.coding.features(inputs).to_numpy(), list(self.coding.sources.values())
+        given = self.card.given(x)
         with one_thread(), np.errstate(over="ignore", invalid="ignore"):
-            predicted, distance = predict_at(self.predictor, x, seconds), self.support.distance(x, NEAR)
-            half = self.intervals.half_width(predicted, distance) if self.intervals else np.nan
+            predicted, distance = predict_at(self.predictor, x, seconds), self.support.distance(given, NEAR)
+            remoteness = 0 if self.card.schedule else distance  # A forecast's errors were measured in new seasons too.
+            half = self.intervals.half_width(predicted, remoteness) if self.intervals else np.nan
+            half *= self.card.error_scales(x)
             predicted = self.rows.floored(predicted)
             lower = self.rows.floored(predicted - half) if self.card.floors_lower else predicted - half
             bounds = {"predicted": predicted, "lower": lower, "upper": predicted + half}
-        out_of_range, beyond = self.support.out_of_range(x), np.full(len(x), -1)
-        for position, name in reversed(list(enumerate(self.coding.inputs))):
+        out_of_range, beyond = self.support.out_of_range(given), np.full(len(x), -1)
+        for position, name in reversed(list(enumerate(self.card.data.inputs))):
             levels = self.card.levels.get(name)
             beyond[~inputs[name].isin(levels) if levels else out_of_range[:, sources.index(name)]] = position
         return pd.DataFrame(bounds | {"extrapolated": (beyond >= 0) | (distance > 1), "beyond": beyond}, inputs.index)
@@ -230,7 +243,7 @@ class SavedModel:
         array : each one's position in `self.rows`, or -1
         """
         stored = self.rows
-        places = _places(rows.fingerprints(), stored.fingerprints())
+        places = _places(rows.fingerprints(self.card), stored.fingerprints(self.card))
         if not (dataset.timing and dataset.timing.has_year and stored.seconds.any()):
             return places
         categories = [at for at, name in enumerate(self.coding.inputs) if name in self.card.levels]
@@ -271,7 +284,7 @@ def require_model_place(path: Path) -> None:
 
 def _require_consistent(model: SavedModel) -> None:
     support, errors, intervals, coding = model.support, model.errors, model.intervals, model.coding
-    columns = len(coding.sources)
+    columns = len(coding.given.sources)
     require_shapes(support, lower=(columns,), upper=(columns,), centre=(columns,), radius=())
     require_shapes(support, whitening=(columns, columns), landmarks=(len(support.landmarks) or 1, columns))
     require_shapes(errors, **dict.fromkeys(["observed", "predicted"], (len(errors.observed) or 1,)))
@@ -279,6 +292,8 @@ def _require_consistent(model: SavedModel) -> None:
         require_shapes(intervals, **dict.fromkeys(["levels", "half_widths"], (len(intervals.levels),)))
     if model.card.protocol not in model.card.scores.keys() & model.card.tested_on.keys() or not support.radius > 0:
         raise ValueError("its parts do not belong together")
+    if bool(model.card.schedule) != isinstance(model.readings, Readings):
+        raise ValueError("a forecast needs its schedule and its readings")
     zone_named(model.card.precedent.zone or "UTC")
     model.estimate(model.rows.table(coding).iloc[[0]])
 
@@ -305,7 +320,7 @@ def load_model(source: ModelSource) -> SavedModel:
             tree, arrays = read_archive(Path(source))
             if "precedent" not in tree["card"]:
                 upgrade_format_1(tree, arrays)
-            parts = {name: decode(tree[name], name, arrays) for name in _PARTS}
+            parts = {name: decode(tree[name], name, arrays) for name in _PARTS if name in tree}
             model = SavedModel(Card.model_validate(tree["card"]), **parts)
             _require_consistent(model)
         except InputError:

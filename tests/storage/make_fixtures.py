@@ -27,9 +27,9 @@ DATA = {
 }
 
 
-def store(name, file, stem, **data):
+def store(name, file, stem, forecast=None, **data):
     config = {"name": "fixture", "data": DATA | {"path": str(file)} | data, "validation": {"folds": 3, "repeats": 1}}
-    model = hvacbench.fit(config, name, jobs=1)
+    model = hvacbench.fit(config | {"forecast": forecast}, name, jobs=1)
     model.save(FOLDER / f"{stem}.model")
     hvacbench.predict(model, FOLDER / "rows.csv").iloc[:, -4:].to_csv(FOLDER / f"{stem}.csv", index=False)
 
@@ -46,6 +46,7 @@ def main():
             store(name, file, name)
         for stem, name in WITH_ROLES.items():
             store(name, file, stem, roles={"load": "load_kw", "cw_supply": "cw_supply_c"})
+        store("linear", file, "forecast", {"horizon": "3h"})
         with patch("hvacbench.models.ensemble.training.SMALL_TABLE", 0):  # A large table's parts, in a small file.
             store("ensemble", file, "ensemble-networks")
 

@@ -33,6 +33,7 @@ class Ensemble(Regressor):
     """
 
     random_state: RandomState = 0
+    forecast_share = 0.5  # The running regression is one more member, with half of the weight.
 
     def _learn(self, x: FloatArray, y: FloatArray) -> Blend | PhysicalBlend:
         return self._relearn(None, x, y)

@@ -5,6 +5,7 @@ from hvacbench.report.document import Document
 from hvacbench.report.experiment.appendix import all_scores_section, models_section, reproduce_section
 from hvacbench.report.experiment.data import data_section
 from hvacbench.report.experiment.fits import inputs_section, physics_section, training_section
+from hvacbench.report.experiment.forecast import forecast_section
 from hvacbench.report.experiment.predictions import predictions_section, residuals_section
 from hvacbench.report.experiment.run import Run
 from hvacbench.report.experiment.scores import scores_section
@@ -12,6 +13,7 @@ from hvacbench.report.experiment.verdict import differences_section, verdict_sec
 
 _SECTIONS = (
     verdict_section,
+    forecast_section,
     differences_section,
     scores_section,
     predictions_section,

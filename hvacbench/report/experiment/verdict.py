@@ -75,7 +75,8 @@ def _comparison_table(run: Run) -> Table:
     frame = table[[*headers, "outcome"]].rename(columns=headers | {"outcome": "Finding"})
     formats = dict.fromkeys(["Change (%)", "Lower (%)", "Upper (%)"], "+z,.1f") | {"p (Holm)": ".2g"}
     note = "Change in the mean RMSE per fold, with its 95% interval. Below zero, the model has the smaller error."
-    return Table("comparisons", "Each model against the best and the plain network", frame, note, formats)
+    reference = "reference" if run.manifest.get("forecast") else "plain network"
+    return Table("comparisons", f"Each model against the best and the {reference}", frame, note, formats)
 
 
 def differences_section(run: Run) -> Section:
