@@ -27,7 +27,8 @@ _SIMPLE = {
         MMBtu megaBtu_it mmbtus; therm 1e5*Btu_it therms thm; Dth megaBtu_it dekatherm dekatherms decatherm decatherms;
         kcal kilocal_it kilocalorie kilocalories; Mcal megacal_it; Gcal gigacal_it""",
     "power": """W watt watt watts; kW kilowatt kilowatt kilowatts kwe kwel kwth 千瓦; MW megawatt megawatt megawatts;
-        GW gigawatt gigawatt gigawatts; hp horsepower horsepower; ton refrigeration_ton tons tr tonref tonsref tonsofrefrigeration;
+        GW gigawatt gigawatt gigawatts; hp horsepower horsepower;
+        ton refrigeration_ton tons tr tonref tonsref tonsofrefrigeration;
         RT refrigeration_ton usrt 冷吨; MBH kiloBtu_it/hour; VA apparent; kVA kiloapparent; MVA megaapparent;
         var reactive; kvar kiloreactive; Mvar megareactive""",
     "volume": """m³ meter**3 cubicmeter cubicmeters cubicmetre cubicmetres; Nm³ -; L liter liter liters litre litres;
