@@ -11,7 +11,7 @@ import numpy as np
 import hvacbench
 from hvacbench.config import ModelChoice
 from hvacbench.experiment.fitting import Job, Outcome, Sample
-from hvacbench.storage import FitFiles
+from hvacbench.storage import FitFile
 
 LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pandas")
 
@@ -51,20 +51,20 @@ class FitCache:
     """The outcomes of one table's jobs. With no folder, it keeps nothing."""
 
     def __init__(self, folder: Path | None, table_hash: str) -> None:
-        self.files = FitFiles(folder, json.dumps([table_hash, versions()]).encode()) if folder else None
+        self.file = FitFile(folder, json.dumps([table_hash, versions()]).encode()) if folder else None
 
     def get(self, job: Job) -> Outcome | None:
-        if self.files and (key := _key(job)) and (stored := self.files.read(key)):
+        if self.file and (key := _key(job)) and (stored := self.file.read(key)):
             details, predicted = stored
             return Outcome(predicted, **details)
         return None
 
     def put(self, job: Job, outcome: Outcome) -> None:
-        if self.files and not outcome.error and (key := _key(job)):
+        if self.file and not outcome.error and (key := _key(job)):
             details = dict(vars(outcome))
-            self.files.write(key, details, details.pop("predicted"))
+            self.file.write(key, details, details.pop("predicted"))
 
     def drop_stale(self) -> None:
         """Remove the fits of other data and other versions."""
-        if self.files:
-            self.files.drop_other_groups()
+        if self.file:
+            self.file.drop_other_groups()

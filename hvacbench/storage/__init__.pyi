@@ -2,7 +2,7 @@ from .file_list import CHECKSUMS as CHECKSUMS
 from .file_list import LEAGUE as LEAGUE
 from .file_list import MANIFEST as MANIFEST
 from .file_list import TOP_TABLES as TOP_TABLES
-from .fits import FitFiles as FitFiles
+from .fits import FitFile as FitFile
 from .fits import fit_cache as fit_cache
 from .model_file import is_model_file as is_model_file
 from .new_rows import READING_KEYS as READING_KEYS

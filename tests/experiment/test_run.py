@@ -73,6 +73,9 @@ def test_only_what_changed_is_trained_again(table, config_for, tmp_path, monkeyp
     damaged = next(path for path in (tmp_path / "fits").rglob("*") if path.is_file())
     damaged.write_bytes(damaged.read_bytes()[:-3] + b"bad")
     assert trained(table, ["cart"]) == 1
+    damaged.write_bytes(damaged.read_bytes()[:-9])  # As a kill would leave it.
+    assert [trained(table, ["cart"]) for _ in range(2)] == [1, 0]
+    assert list((tmp_path / "fits").iterdir()) == [damaged]
     monkeypatch.setitem(cache.versions(), "hvacbench", "99")
     assert trained(table, ["cart"]) == 10
 
