@@ -5,6 +5,7 @@ python start.py test                       the tests; further arguments go to py
 """
 
 import os
+import platform
 import subprocess
 import sys
 import venv
@@ -13,19 +14,36 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+OLDEST = (3, 11)
+
+
+def is_usable() -> bool:
+    """Whether .venv has pip, and a Python that still runs and is new enough."""
+    check = [PYTHON, "-c", f"import pip, sys; sys.exit(sys.version_info < {OLDEST})"]
+    return PYTHON.exists() and not subprocess.call(check, stderr=subprocess.DEVNULL)
 
 
 def install(extras: str) -> None:
-    """Install the checkout, unless that has been done since pyproject.toml last changed."""
-    stamp, project = ENVIRONMENT / f"installed{extras}", (ROOT / "pyproject.toml").read_bytes()
-    if stamp.exists() and stamp.read_bytes() == project:
+    """Install the checkout, unless that has been done here since pyproject.toml last changed."""
+    stamp, project = ENVIRONMENT / f"installed{extras}", (ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)
+    usable = is_usable()
+    if usable and stamp.exists() and stamp.read_bytes() == project:
         return
+    this = f"Python {platform.python_version()} on {platform.system()} {platform.machine()}"
+    if not usable and sys.version_info < OLDEST:
+        sys.exit(f"hvacbench needs Python {OLDEST[0]}.{OLDEST[1]} or newer, and this is {this}.")
     print(f"Installing into {ENVIRONMENT} (once, a minute or two) ...", file=sys.stderr)
-    if not PYTHON.exists():
-        venv.create(ENVIRONMENT, with_pip=True)
-    command = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".{extras}"]
-    if subprocess.call(command, cwd=ROOT, stdout=sys.stderr):
-        sys.exit("The install failed; pip's message is above. hvacbench needs Python 3.11 or newer.")
+    if not usable:
+        venv.create(ENVIRONMENT, clear=True, symlinks=os.name != "nt", with_pip=True)
+    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--prefer-binary"]
+    if subprocess.call([*pip, "--editable", f".{extras}"], cwd=ROOT, stdout=sys.stderr):
+        sys.exit(
+            f"The install failed; pip's message is above. Check the network. If a library has no build for {this}, "
+            "delete .venv and start again with Python 3.13; on Windows on ARM, take its x64 installer."
+        )
+    for record in ENVIRONMENT.glob("Lib/site-packages/*hvacbench.pth"):
+        # Before 3.12.4, Windows Pythons read this file in the locale's encoding. Escapes read the same in any.
+        record.write_text(f"import sys; sys.path.append({str(ROOT)!a})\n", encoding="ascii")
     stamp.write_bytes(project)
 
 

@@ -42,7 +42,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        app(prog_name="hvacbench")
+        app(prog_name="hvacbench", windows_expand_args=False)  # It would expand a quoted --data "*.csv" too.
     except InputError as error:
         fail(str(error))
     except OSError as error:

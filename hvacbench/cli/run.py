@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from functools import partial
+from glob import glob
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -21,6 +22,13 @@ Require = Annotated[
     list[str] | None,
     typer.Option("--require", metavar="RULE", help='Exit 1 unless the recommended model meets this: "r2>=0.9".'),
 ]
+
+
+def _matching(config: Path) -> list[Path]:
+    """Windows' shells leave *.yaml to the program."""
+    if config.exists():
+        return [config]
+    return sorted(map(Path, glob(str(config)))) or [config]  # noqa: PTH207 - pathlib's takes no absolute pattern.
 
 
 def _summary(found: "Results | League", out: Path) -> dict[str, Any]:
@@ -94,6 +102,7 @@ def run(
     from hvacbench.experiment import Standing, Threshold
     from hvacbench.storage import default_folder
 
+    configs = [file for config in configs for file in _matching(config)]
     rules = [Threshold.parse(text) for text in require or ()]
     found: Results | League
     if len(configs) == 1 and not split_by:

@@ -6,6 +6,7 @@ from .errors import located as located
 from .errors import suggest as suggest
 from .examples import example_config as example_config
 from .examples import examples_root as examples_root
+from .files import move as move
 from .files import replacing as replacing
 from .files import writing_to as writing_to
 from .parallel import map_tasks as map_tasks

@@ -27,8 +27,12 @@ def fetched(download: Download) -> Path:
         with Bar(total=1, unit="B", unit_scale=True, leave=False) as bar:
             pooch.HTTPDownloader(bar, chunk_size=2**16, timeout=WAIT_SECONDS)(url, scratch, None)
 
-    folder = os.environ.get(CACHE_VARIABLE) or pooch.os_cache("hvacbench")
+    folder = Path(os.environ.get(CACHE_VARIABLE) or pooch.os_cache("hvacbench")).expanduser()
     try:
+        if not (folder / download.sha256).exists():  # On Windows, pooch's own trial of a closed folder would hang.
+            folder.mkdir(parents=True, exist_ok=True)
+            (trial := folder / f".{os.getpid()}").touch()
+            trial.unlink()
         return Path(
             pooch.retrieve(download.url, f"sha256:{download.sha256}", download.sha256, folder, downloader=fetch)
         )

@@ -29,15 +29,15 @@ def write_csv_chunks(chunks: Iterable[pd.DataFrame], path: Path) -> None:
     Excel reads UTF-8 only after a byte-order mark, which other programs take for part of the first header. So the
     mark is written only when the file is not pure ASCII, and that is known only after the last chunk.
     """
-    with replacing(path) as scratch, tempfile.TemporaryFile(dir=scratch.parent) as body:
+    # The scratch file is opened first: on Windows, `tempfile` retries almost for ever where it may not write.
+    with replacing(path) as scratch, scratch.open("wb") as file, tempfile.TemporaryFile(dir=scratch.parent) as body:
         is_ascii = True
         for lines in _all_lines(chunks):
             is_ascii &= lines.isascii()
             body.write(lines)
         body.seek(0)
-        with scratch.open("wb") as file:
-            file.write(b"" if is_ascii else codecs.BOM_UTF8)
-            shutil.copyfileobj(body, file)
+        file.write(b"" if is_ascii else codecs.BOM_UTF8)
+        shutil.copyfileobj(body, file)
 
 
 def _all_lines(chunks: Iterable[pd.DataFrame]) -> Iterable[bytes]:

@@ -1,7 +1,7 @@
 """An output folder that survives failures, kills and rival runs, and leaves the user's own files alone.
 
-New files are made in `.hvacbench/staging`. Renaming that to `.hvacbench/ready` commits them: from then on they are
-moved into place, by the next command if this one is killed. Only hvacbench's own files are replaced.
+New files are made in `.hvacbench/ready`. Writing their list there commits them: from then on they are moved into place,
+by the next command if this one is killed or finds a file held open. Only hvacbench's own files are replaced.
 """
 
 import os
@@ -13,9 +13,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from hvacbench.common import InputError, writing_to
+from hvacbench.common import InputError, move, writing_to
 from hvacbench.storage.file_list import FILE_LIST, LEAGUE, MANIFEST, PRIVATE, REPORT_FILES, own_files, write_file_list
 
+READY = f"{PRIVATE}/ready"
 NAME_BYTES = 200  # Of the usual limit of 255, which leaves room for a suffix.
 
 
@@ -31,7 +32,11 @@ def _check_replaceable(folder: Path, names: Iterable[str]) -> None:
         if in_the_way or (os.path.lexists(path) and name not in ours):
             foreign = next(iter(in_the_way), path)
             raise InputError(f"{foreign}: hvacbench did not write this, so will not replace it. Choose another --out.")
-        if path.exists():
+
+
+def _check_closed(folder: Path, names: Iterable[str]) -> None:
+    for path in (folder / name for name in sorted(names)):
+        if path.is_file():
             with writing_to(path):
                 path.open("ab").close()  # Windows refuses while Excel has the file open.
 
@@ -71,20 +76,23 @@ def _identity(path: Path) -> tuple[int, int | Path] | None:
 
 
 def _move_into_place(folder: Path) -> None:
-    ready = folder / PRIVATE / "ready"
-    if not ready.is_dir():
-        return
+    ready = folder / READY
     if (ready / FILE_LIST).exists():
-        new, old = own_files(ready), own_files(folder)
-        write_file_list(folder, new | old)
-        for name in sorted(_files_in(ready) - {FILE_LIST}):
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (ready / name).replace(folder / name)
+        new, old, waiting = own_files(ready), own_files(folder), sorted(_files_in(ready) - {FILE_LIST})
+        try:
+            _check_closed(folder, waiting)
+            write_file_list(folder, new | old)
+            for name in waiting:
+                with writing_to(folder / name):
+                    (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                    move(ready / name, folder / name)
+        except InputError as error:
+            raise InputError(f"{error} The finished results wait in {ready}, for the next command.") from error
         for name in old - new:
             with suppress(OSError):
                 (folder / name).unlink()
-        (ready / FILE_LIST).replace(folder / FILE_LIST)
-    shutil.rmtree(ready)
+        move(ready / FILE_LIST, folder / FILE_LIST)
+    shutil.rmtree(ready, ignore_errors=True)
 
 
 @contextmanager
@@ -103,7 +111,7 @@ def _claimed(folder: Path) -> Iterator[None]:
 
 def finish_publishing(folder: Path) -> None:
     """Complete what a killed command had committed, so that a reader never sees parts of two runs."""
-    if (folder / PRIVATE / "ready").is_dir():
+    if (folder / READY / FILE_LIST).exists():
         with _claimed(folder):
             pass
 
@@ -114,11 +122,11 @@ def publishing(folder: Path, reads: Iterable[Path] = ()) -> Iterator[Path]:
 
     `reads` are the files that the command reads, which must not be among those results.
     """
-    staging = folder / PRIVATE / "staging"
+    staging = folder / READY
     with _claimed(folder), writing_to(folder):
         require_inputs_kept(folder, reads)
         _check_replaceable(folder, REPORT_FILES)  # Before the work, where it can be known.
-        shutil.rmtree(staging, ignore_errors=True)
+        _check_closed(folder, REPORT_FILES)
         staging.mkdir()
         try:
             yield staging
@@ -126,10 +134,10 @@ def publishing(folder: Path, reads: Iterable[Path] = ()) -> Iterator[Path]:
             _check_no_run_is_lost(folder, names)
             _check_replaceable(folder, names)
             write_file_list(staging, names)
-            staging.rename(folder / PRIVATE / "ready")
-            _move_into_place(folder)
-        finally:
+        except BaseException:
             shutil.rmtree(staging, ignore_errors=True)
+            raise
+        _move_into_place(folder)
 
 
 def default_folder(name: str, suffix: str = "") -> Path:

@@ -20,6 +20,14 @@ def config(tmp_path, root):
     return write
 
 
+def test_patterns_are_expanded_by_the_program(cli, tmp_path, table):
+    for name, rows in {"a": table[:50], "b": table[50:80]}.items():
+        rows.to_csv(tmp_path / f"{name}.csv", index=False)
+    data = f"{{path: a.csv, target: kw, inputs: [{table.columns.drop('kw')[-1]}]}}"
+    (tmp_path / "one.yaml").write_text(f"data: {data}\nmodels: [linear]\nvalidation: {{folds: 2}}", encoding="utf-8")
+    assert json.loads(cli("run", "*.yaml", "--data", "*.csv", "--jobs", 1, "--json").stdout)["rows"]["read"] == 80
+
+
 def test_run_then_report(cli, config, tmp_path):
     first = cli("run", config(), "--jobs", 1, "--json", "--require", "r2>=0.5")
     summary, folder = json.loads(first.stdout), tmp_path / "results" / "plant"
@@ -82,7 +90,10 @@ def test_a_stopped_run_resumes_with_the_same_numbers(cli, config, tmp_path, stop
     command = [sys.executable, "-m", "hvacbench", "run", plant, "--out", "out", "--jobs", "2"]
     listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job inherits deafness to Ctrl-C.
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as process:
-        while len(list(tmp_path.glob("out/.hvacbench/fits/*/[0-9a-f]*"))) < 3 and process.poll() is None:
+        while (
+            sum(path.read_bytes().count(b"\n") for path in tmp_path.glob("out/.hvacbench/fits/*")) < 4
+            and process.poll() is None
+        ):
             time.sleep(0.01)
         process.send_signal(getattr(signal, stop))
         assert "Traceback" not in process.communicate(timeout=60)[1]  # Returns only once the workers have gone too.

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import tracemalloc
 from itertools import islice
 
@@ -158,3 +160,13 @@ def test_diverging_descent_stops_with_finite_weights(overfitting):
 
 def test_kernels_compile_where_nothing_can_be_cached():
     assert compiled(eval("lambda x: x + 1"))(2) == 3  # Code without a file has no folder to cache in.
+
+
+def test_a_kernel_is_compiled_again_when_a_file_that_it_draws_on_changes(tmp_path):
+    (part := tmp_path / "package" / "part").mkdir(parents=True)
+    kernel = "from hvacbench.common import compiled\nfrom .limits import SIZE\n@compiled\ndef size():\n  return SIZE\n"
+    (part / "kernel.py").write_text(kernel, encoding="utf-8")
+    command = [sys.executable, "-c", "from package.part.kernel import size; print(size())"]
+    for size in (1, 22):
+        (part / "limits.py").write_text(f"SIZE = {size}\n", encoding="utf-8")
+        assert int(subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout) == size

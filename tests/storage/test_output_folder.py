@@ -1,4 +1,5 @@
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -57,6 +58,28 @@ def test_a_kill_while_publishing_is_completed_by_the_next_reader(tmp_path, monke
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Path, "replace", replace_until_killed)
+        publish(tmp_path, a="2", b="2")
+    finish_publishing(tmp_path)
+    assert contents(tmp_path) == {"a": "2", "b": "2"}
+
+
+def test_a_file_that_is_held_for_a_moment_is_waited_for(tmp_path, monkeypatch):
+    replace, refusals = Path.replace, iter([True, True, False] * 9)
+
+    def replace_while_scanned(source, target):
+        if next(refusals):
+            raise PermissionError(13, "Access is denied")
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", replace_while_scanned)
+    publish(tmp_path, a="1")
+    assert contents(tmp_path) == {"a": "1"}
+
+
+@pytest.mark.skipif(sys.platform != "win32", reason="only Windows refuses to replace an open file")
+def test_finished_results_wait_for_a_file_that_is_open(tmp_path):
+    publish(tmp_path, a="1", b="1")
+    with (tmp_path / "b").open("rb"), pytest.raises(InputError, match="finished results wait in"):
         publish(tmp_path, a="2", b="2")
     finish_publishing(tmp_path)
     assert contents(tmp_path) == {"a": "2", "b": "2"}
