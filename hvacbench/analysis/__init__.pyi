@@ -13,6 +13,7 @@ from .intervals import FEWEST_ERRORS as FEWEST_ERRORS
 from .intervals import NEAR as NEAR
 from .intervals import Errors as Errors
 from .intervals import Intervals as Intervals
+from .machines import compare_machines as compare_machines
 from .metrics import METRICS as METRICS
 from .metrics import cvrmse as cvrmse
 from .metrics import nmbe as nmbe
@@ -30,5 +31,8 @@ from .splits import drift_memory as drift_memory
 from .splits import neighbour_correlation as neighbour_correlation
 from .splits import shuffled_folds as shuffled_folds
 from .splits import stretch_folds as stretch_folds
+from .steps import Levels as Levels
+from .steps import Shift as Shift
+from .steps import find_steps as find_steps
 from .support import Support as Support
 from .support import beyond_range as beyond_range
