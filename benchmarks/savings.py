@@ -1,4 +1,4 @@
-"""Savings estimates against nmecr's published figures, known answers, real buildings and OpenDSM.
+"""Savings estimates against nmecr's published figures and OpenDSM.
 
 With no part named, it runs them all and writes the page. Named parts are only printed.
 """
@@ -7,7 +7,6 @@ import argparse
 import hashlib
 import tempfile
 import time
-from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -19,17 +18,13 @@ from hvacbench import make_model
 from hvacbench.analysis.metrics import cvrmse
 from hvacbench.config.model_list import parse_model
 from hvacbench.models import towt
-from hvacbench.plant import simulate_meter
 from hvacbench.savings.assessment import assess, with_calendar
-from hvacbench.savings.estimate import DEFAULT_MODELS
 from hvacbench.savings.meter import Meter
 
 BUILDINGS = REAL_DATA / "buildings"
 PEER = Path(__file__).parent / "peers" / "savings_opendsm.py"
-TRIALS, SAVING, FOLDS = 300, 0.1, 4
-SCENARIOS = [("hourly", 0.7), *((step, memory) for step in ("daily", "bills") for memory in (0.0, 0.7, 0.9))]
-SOURCES = """Data: the daily building and the hourly school are kW Labs' (github.com/kW-Labs/nmecr, MIT). The campus is
-the Cambridge Estates archive (Langtry & Choudhary, doi:10.5281/zenodo.10955332, MIT)."""
+FOLDS = 4
+SOURCES = """Data: the daily building and the hourly school are kW Labs' (github.com/kW-Labs/nmecr, MIT)."""
 
 
 def read(name):
@@ -93,104 +88,6 @@ def nmecr():
         "holidays do not make a school day of the week look unoccupied. The last row turns that off.",
         f"The headline band on that avoided energy is {weekly.lower:,.0f} to {weekly.upper:,.0f} kWh, and Guideline "
         f"14's is {weekly.avoided - half:,.0f} to {weekly.avoided + half:,.0f} kWh.",
-    ]
-
-
-def trial(before, after):
-    """A no-change pair of periods, and the same with a saving taken off the second."""
-    same = assess(before, after, parse_model(DEFAULT_MODELS[before.cadence]))
-    saved = replace(same, after=replace(same.after, energy=same.after.energy * (1 - SAVING)))
-    total, found = same.predicted.sum(), {"recovered": saved.fraction, "withheld": bool(same.support.reasons)}
-    bands = {"headline": lambda one: sum(one.parts), "noise": lambda one: one.parts[0]}
-    for band, half in (bands | {"guideline": lambda one: one.guideline_half_width}).items():
-        found |= {
-            f"{band} covers": abs(same.avoided) <= half(same),
-            f"{band} width": half(same) / total,
-            f"{band} detects": saved.avoided > half(saved),
-        }
-    return found
-
-
-def judged(trials, band):
-    covers, width, detects = (trials[f"{band} {what}"] for what in ("covers", "width", "detects"))
-    return [f"{covers.sum()} ({covers.mean():.1%})", f"±{width.median():.1%}", f"{detects.mean():.0%}"]
-
-
-def simulated_trials(step, memory, count, baseline_from="2021"):
-    for seed in range(count):
-        frame = simulate_meter(seed, step, memory=memory).set_index("time")
-        cadence = "billing" if step == "bills" else step
-        yield trial(*(meter_of(part, cadence, "kwh") for part in (frame[baseline_from:"2021"], frame["2022":])))
-
-
-def simulated():
-    cases = {(step, memory): simulated_trials(step, memory, TRIALS) for step, memory in SCENARIOS}
-    cases["daily, baseline from July only", 0.7] = simulated_trials("daily", 0.7, 50, "2021-07")
-    rows = []
-    for (step, memory), found in cases.items():
-        trials = pd.DataFrame(found)
-        recovered = f"{trials['recovered'].mean():.1%}"
-        rows.append(
-            [step, f"{memory:g}", len(trials), recovered, *judged(trials, "headline"), *judged(trials, "guideline")]
-        )
-    columns = ["covers zero", "width", "detects"]
-    header = [
-        "Data",
-        "Memory",
-        "Trials",
-        "Recovered",
-        *(f"{band} {c}" for band in ("Headline", "G14") for c in columns),
-    ]
-    return [
-        "## Simulated buildings",
-        "Seeds 0 up of `simulate_meter`: a year's baseline, a year's reporting period and the default model. Memory "
-        "is the noise's correlation from day to day. Covers zero is with no change, where a 90% band should; with "
-        f"{TRIALS} trials, chance alone moves that by about ±3 points. Width is the median half-width as a share of "
-        f"predicted use. Recovered (the mean estimate) and detects (a band above zero) are with {SAVING:.0%} taken "
-        "off the second year. The band's prior weights were chosen on other seeds.",
-        table(header, rows),
-    ]
-
-
-def sliding_trials(frame, cadence):
-    day = (frame.index - frame.index[0]).days
-    for first in range(0, 96, 7):
-        before, after = frame[(day >= first) & (day < first + 180)], frame[(day >= first + 180) & (day < first + 270)]
-        yield trial(meter_of(before, cadence), meter_of(after, cadence))
-
-
-def campus_trials():
-    campus = pd.read_csv(BUILDINGS / "cambridge-monthly.csv", parse_dates=["month"], index_col="month")
-    for _, rows in campus.assign(days=campus.index.days_in_month).groupby("building"):
-        meter = meter_of(rows[["mean_temp_c", "kwh", "days"]], "billing", "kwh")
-        for year in (2015, 2016):
-            yield trial(meter.where(meter.starts.year == year), meter.where(meter.starts.year == year + 1))
-
-
-def real():
-    daily = daily_building()
-    cases = {
-        "Daily building, before its retrofit": list(sliding_trials(daily[:"2013-02-28"], "daily")),
-        "Daily building, after it": list(sliding_trials(daily["2014-02-28":], "daily")),
-        "Hourly school": list(sliding_trials(school(), "hourly")),
-    }
-    cases["All three"] = [found for trials in cases.values() for found in trials]
-    cases["Campus, year on year"] = list(campus_trials())
-    rows = []
-    for name, found in cases.items():
-        trials = pd.DataFrame(found)
-        first = [name, len(trials), int(trials["withheld"].sum())]
-        for band, label in {"headline": "headline", "noise": "its noise part alone", "guideline": "G14"}.items():
-            rows.append([*first, label, *judged(trials, band)])
-            first = ["", "", ""]
-    return [
-        "## Real buildings with no known change",
-        "The first three have 180-day baselines, each followed by 90 days, starting a week apart, so the trials "
-        "overlap and are far from independent. Such baselines miss seasons: the result is then `unsupported` and the "
-        "headline band includes zero by rule, so its noise part alone is the test of the statistics. The campus has "
-        "52 buildings' monthly use, with 2015 as the baseline of 2016 and 2016 of 2017. Some of them surely did "
-        "change. These data were in view when the band's prior weights were chosen.",
-        table(["Data", "Trials", "Unsupported", "Band", "Covers zero", "Width", f"Detects {SAVING:.0%}"], rows),
     ]
 
 
@@ -263,7 +160,7 @@ def weeks(reuse):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = {"nmecr": nmecr, "simulated": simulated, "real": real, "weeks": lambda: weeks(options.reuse_peers)}
+    parts = {"nmecr": nmecr, "weeks": lambda: weeks(options.reuse_peers)}
     parser.add_argument("--only", nargs="+", choices=parts, help="print these parts, and leave the page alone")
     parser.add_argument("--reuse-peers", action="store_true", help="keep OpenDSM's results from an earlier run")
     options = parser.parse_args()

@@ -1,11 +1,14 @@
 from .common import InputError as InputError
 from .config import Config as Config
 from .config import load_config as load_config
+from .dataset import Change as Change
 from .dataset import Dataset as Dataset
 from .deployment import Update as Update
 from .deployment import fit as fit
 from .deployment import predict as predict
 from .deployment import update as update
+from .diagnosis import Diagnosis as Diagnosis
+from .diagnosis import diagnose as diagnose
 from .drafting import Draft as Draft
 from .drafting import init as init
 from .experiment import Checked as Checked

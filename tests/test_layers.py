@@ -14,7 +14,7 @@ LAYERS = [
     {"__main__"},
     {"cli"},
     {"report"},
-    {"deployment", "savings", "setpoints", "drafting"},
+    {"deployment", "savings", "setpoints", "diagnosis", "drafting"},
     {"experiment"},
     {"storage"},
     {"dataset"},

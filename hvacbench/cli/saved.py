@@ -120,6 +120,7 @@ def update(
     outcome.model.save(out)
     summary = _described(outcome.model) | {
         "kept": outcome.kept,
+        "changes": [asdict(change) for change in outcome.changes],
         "drift": outcome.drift and asdict(outcome.drift),
         "trial": outcome.trial and asdict(outcome.trial),
         **{name: getattr(outcome, name) for name in ("known_rows", "corrected_rows", "added_readings", "rejected")},

@@ -1,4 +1,14 @@
 from .calendar import within as within
+from .changes import WATCHED_MACHINES as WATCHED_MACHINES
+from .changes import Change as Change
+from .changes import Track as Track
+from .changes import change_sentences as change_sentences
+from .changes import conditions_named as conditions_named
+from .changes import knows_load as knows_load
+from .changes import machines_of as machines_of
+from .changes import running_rows as running_rows
+from .changes import track_dataset as track_dataset
+from .changes import track_machines as track_machines
 from .context import PANEL_SHARE as PANEL_SHARE
 from .context import Described as Described
 from .context import temperature_scales as temperature_scales

@@ -223,7 +223,7 @@ def load_dataset(
     settings : the config's `data` section
     extra : further columns to carry in the table
     purpose : for prediction, rows without a target are kept. For savings, the target is settled as an amount or a
-        rate, and a resampled row says how much of it was measured
+        rate, and a resampled row says how much of it was measured. For savings and to diagnose, the time is found
     precedent : the description of a model's training rows, to whose units and kinds these are brought
     """
     recipe = Recipe.parse(settings, extra, purpose, precedent)

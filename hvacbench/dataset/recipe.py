@@ -28,7 +28,7 @@ from hvacbench.reading import (
     too_large,
 )
 
-Purpose = Literal["training", "prediction", "savings"]
+Purpose = Literal["training", "prediction", "savings", "diagnose"]
 """For prediction the target is optional. For savings it must be settled as an amount or a rate."""
 
 
@@ -165,7 +165,7 @@ class Recipe:
         return Request(
             names=names,
             read_as=read_as | dict.fromkeys(numbers, "number"),
-            needs_time="savings" if self.purpose == "savings" else next(iter(timed), None),
+            needs_time=self.purpose if self.purpose in ("savings", "diagnose") else next(iter(timed), None),
             keys=[settings.group],
             optional=names.keys() - self.sources(self.needed) if self.purpose == "prediction" else (),
             filtered=self.before.sources(self.filtered),

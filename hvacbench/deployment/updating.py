@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.analysis import Errors, Intervals, Support, rmse
-from hvacbench.arrays import IntArray
+from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.common import one_thread
 from hvacbench.config import FileSource
-from hvacbench.dataset import Dataset, InputCoding
+from hvacbench.dataset import Change, Dataset
+from hvacbench.deployment import regimes
 from hvacbench.deployment.drift import Drift, measure_drift
 from hvacbench.deployment.fitting import KEPT_ERRORS, fitted
 from hvacbench.models import SET_ASIDE, predict_at
@@ -29,6 +30,8 @@ from hvacbench.storage import (
 )
 
 FEWEST_ROWS = 6
+FORGETTING = 0.9
+"""The rows before a step are left out only if that brings the RMSE under this share of what scaling them gives."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ class Update:
     rejected : why those corrections look faulty, and were not made; empty if they were
     dataset : the file's prepared rows, with their account
     added_readings : how many measurements a forecaster has added to its history
+    changes : steps in use that the model had not allowed for. If it is `kept`, it is at the level after them
     """
 
     model: SavedModel
@@ -66,6 +70,7 @@ class Update:
     rejected: str
     dataset: Dataset
     added_readings: int = 0
+    changes: tuple[Change, ...] = ()
 
 
 def _with_new_levels(card: Card, dataset: Dataset) -> Card:
@@ -81,10 +86,11 @@ def _with_new_levels(card: Card, dataset: Dataset) -> Card:
 
 def _learned(card: Card, previous: Any, known: TrainingRows, new: TrainingRows) -> Any:
     """A regressor for the known rows and the new. `previous` is no start if it ignores a column that now varies."""
-    rows = known + new
+    rows = regimes.levelled(card, known + new)
     x = rows.features(card.coding)
-    varied_before, varies = (np.ptp(x.to_numpy()[:last], axis=0) > 0 for last in (len(known), len(rows)))
-    usable = (varied_before == varies).all() and np.ptp(known.target) > 0
+    if usable := previous is not None:
+        varied_before, varies = (np.ptp(x.to_numpy()[:last], axis=0) > 0 for last in (-len(new), len(rows)))
+        usable = bool((varied_before == varies).all() and np.ptp(known.target) > 0)
     return fitted(card.model, card.seed, x, rows.target, rows.context(card), previous if usable else None)
 
 
@@ -106,19 +112,20 @@ def _trial_start(new: TrainingRows, issues: IntArray | None) -> int:
     return int(np.searchsorted(new.seconds, new.seconds[start])) or start
 
 
-def _current(model: SavedModel, predictor: Any, new: TrainingRows, coding: InputCoding, trial: Errors) -> SavedModel:
+def _current(model: SavedModel, card: Card, predictor: Any, new: TrainingRows, trial: Errors) -> SavedModel:
     """The model with its ranges and intervals brought up to date.
 
     A short trial can miss a change, so the intervals must also hold on the new rows that have just been learned.
     """
-    rows = model.rows + new
-    x = rows.features(coding).to_numpy()
-    errors = model.errors.followed_by(trial, KEPT_ERRORS)
+    rows, new = model.rows + new, regimes.levelled(card, new)
+    x, scale = rows[regimes.is_current(card, rows)].features(card.coding).to_numpy(), regimes.level_ratio(model, card)
+    errors = replace(model.errors, observed=scale * model.errors.observed, predicted=scale * model.errors.predicted)
+    errors = errors.followed_by(trial, KEPT_ERRORS)
     intervals = Intervals.of(errors)
-    if intervals and not model.card.schedule:  # A forecast's intervals follow its recent errors by themselves.
-        learned = Errors(new.target, predict_at(predictor, x[len(model.rows) :], new.seconds))
+    if intervals and not card.schedule:  # A forecast's intervals follow its recent errors by themselves.
+        learned = Errors(new.target, predict_at(predictor, x[-len(new) :], new.seconds))
         intervals = intervals.covering(trial).covering(learned)
-    return SavedModel(model.card, predictor, Support.of(model.card.given(x)), intervals, errors, rows, model.readings)
+    return SavedModel(card, predictor, Support.of(card.given(x)), intervals, errors, rows, model.readings)
 
 
 def _corrected(model: SavedModel, card: Card, places: IntArray, rows: TrainingRows) -> SavedModel:
@@ -126,8 +133,7 @@ def _corrected(model: SavedModel, card: Card, places: IntArray, rows: TrainingRo
     order = np.arange(len(model.rows))
     order[places] = len(order) + np.arange(len(places))
     stored = (model.rows + rows)[order]
-    x = stored.features(card.coding)
-    predictor = fitted(card.model, card.seed, x, stored.target, stored.context(card)).predictor_
+    x, predictor = stored.features(card.coding), _learned(card, None, stored, stored[:0]).predictor_
     with one_thread():
         return replace(model, card=card, predictor=predictor, support=Support.of(card.given(x.to_numpy())), rows=stored)
 
@@ -136,24 +142,31 @@ def _with_new_rows(outcome: Update, card: Card, new: TrainingRows, issues: IntAr
     model, coding, table = outcome.model, card.coding, new.table(card.coding)
     estimates = model.estimate(table, new.seconds)
     drift = measure_drift(model, new, table, estimates)
-    outcome = replace(outcome, drift=drift)
+    is_dated = outcome.dataset.timing and outcome.dataset.timing.has_year
+    steps = regimes.find_steps_in(card, model.rows + new, estimates["predicted"].to_numpy()) if is_dated else {}
+    changes = tuple(change for step, change in steps.items() if not regimes.is_among(step, card.steps))
+    outcome = replace(outcome, drift=drift, changes=changes)
     if len(new) < FEWEST_ROWS or drift.implausible or not (start := _trial_start(new, issues)):
         return outcome
 
     earlier, later = new[:start], new[start:]
-    previous = model.predictor if coding == model.coding else None
-    candidate, x = _learned(card, previous, model.rows, earlier).predictor_, later.features(coding).to_numpy()
-    before, after = (
-        estimates["predicted"].to_numpy()[start:],
-        (model.rows + earlier).floored(predict_at(candidate, x, later.seconds)),
-    )
-    trial = Trial(len(later), rmse(later.target, before), rmse(later.target, after))
+    cards, x = regimes.cards_to_try(card, steps, model.rows + earlier), later.features(coding).to_numpy()
+    observed = regimes.levelled(cards[0], later).target
+
+    def tried(card: Card) -> tuple[Card, Any, FloatArray]:
+        previous = model.predictor if coding == model.coding and regimes.has_same_steps(card, model.card) else None
+        candidate = _learned(card, previous, model.rows, earlier).predictor_
+        return card, candidate, (model.rows + earlier).floored(predict_at(candidate, x, later.seconds))
+
+    tries = list(map(tried, cards))
+    card, candidate, after = tries[-1 if rmse(observed, tries[-1][2]) < FORGETTING * rmse(observed, tries[0][2]) else 0]
+    trial = Trial(len(later), rmse(observed, estimates["predicted"].to_numpy()[start:]), rmse(observed, after))
     if not trial.rmse_after < trial.rmse_before:
         return replace(outcome, trial=trial)
 
     regressor = _learned(card, candidate, model.rows + earlier, later)
     with one_thread():
-        current = _current(model, regressor.predictor_, new, coding, Errors(later.target, after, card.error_scales(x)))
+        current = _current(model, card, regressor.predictor_, new, Errors(observed, after, card.error_scales(x)))
     source = PurePath(outcome.dataset.source).name
     revision = Revision(source=source, rows=len(new), rmse_before=trial.rmse_before, rmse_after=trial.rmse_after)
     card = card.model_copy(update={"revisions": (*card.revisions, revision), "notes": _notes(card, regressor)})
@@ -182,6 +195,7 @@ def _updated(model: SavedModel, card: Card, dataset: Dataset) -> Update:
     given = TrainingRows.of(dataset, card)
     places = model.places_of(given, dataset)
     is_known = (places >= 0) & (given.fingerprints(card) == model.rows.fingerprints(card)[places])
+    is_known |= ~regimes.is_current(card, given)
     is_corrected = (places >= 0) & ~is_known
     outcome = Update(model, False, None, None, int(is_known.sum()), int(is_corrected.sum()), "", dataset)
     if is_corrected.any():
@@ -191,7 +205,7 @@ def _updated(model: SavedModel, card: Card, dataset: Dataset) -> Update:
         ).implausible:
             return replace(outcome, rejected=fault)
         outcome = replace(outcome, model=_corrected(model, card, places[is_corrected], given[is_corrected]), kept=True)
-    new = np.flatnonzero(places < 0)
+    new = np.flatnonzero((places < 0) & ~is_known)
     new = new[np.argsort(given.seconds[new], kind="stable")]
     issues = dataset.issues[new] if card.schedule else None
     return _with_new_rows(outcome, card, given[new], issues) if len(new) else outcome

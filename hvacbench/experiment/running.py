@@ -12,6 +12,7 @@ import pandas as pd
 
 from hvacbench.common import InputError
 from hvacbench.config import CONTROL, Config, ConfigSource, ModelChoice, load_config, without_folders
+from hvacbench.dataset import WATCHED_MACHINES, change_sentences, track_dataset
 from hvacbench.experiment.cache import FitCache, data_hash, versions
 from hvacbench.experiment.fitting import Contender, Job, Outcome, OwnModel, Sample
 from hvacbench.experiment.grey import grey_table
@@ -131,6 +132,7 @@ def _physical_parameters(sample: Sample, models: Sequence[Contender]) -> dict[st
 
 def _manifest(config: Config, plan: Plan, models: Sequence[Contender]) -> dict[str, Any]:
     dataset = plan.dataset
+    steps = [c for track in track_dataset(dataset, WATCHED_MACHINES) for c in track.changes if c.kind == "step"]
     return {
         "format": FORMAT,
         "name": config.name,
@@ -148,6 +150,7 @@ def _manifest(config: Config, plan: Plan, models: Sequence[Contender]) -> dict[s
         "reference": _reference(config, models),
         "protocols": {name: {"description": s.description, "fixed": s.fixed} for name, s in plan.schemes.items()},
         "forecast": dataset.schedule and dataset.schedule.described(dataset.settings),
+        "steps": change_sentences(steps),
         "account": asdict(dataset.account),
         "findings": [asdict(finding) for finding in dataset.findings],
         "config": without_folders(config.resolved()),

@@ -18,6 +18,7 @@ TRUST = ("blocked", "forward", "kfold", "holdout", "beyond")
 """The recommendation rests on the first of these that was run."""
 FEW_SPLITS = 5
 """With fewer, the test misses even a large difference, so finding none says nothing."""
+TOLD_STEPS = 3
 OPTIMISM = 1.25
 """A trusted RMSE this many times the shuffled one is worth a warning."""
 _COLUMNS = ["protocol", "model", "against", "change", "lower", "upper", "splits", "p", "p_holm", "outcome"]
@@ -127,6 +128,12 @@ def _evidence(comparisons: pd.DataFrame, best: str, reference: str | None) -> st
     return words
 
 
+def _step_warnings(steps: list[str]) -> list[str]:
+    more = f" There are {len(steps)} such steps." * (len(steps) > TOLD_STEPS)
+    advice = "The models blend both sides of a step: see `diagnose`, and drop the earlier rows with data.exclude."
+    return [f"{' '.join(steps[:TOLD_STEPS])}{more} {advice}"] if steps else []
+
+
 def _warnings(scores: pd.DataFrame, best: str, protocol: str, unit: str) -> list[str]:
     own, warnings = scores[scores["model"] == best].set_index("protocol"), []
     if own.loc[protocol, "r2"] <= 0:
@@ -179,7 +186,7 @@ def reach_verdict(
             f"Nine predictions in ten were within {amount(nine_in_ten, unit)}. {bias_sentence(own['nmbe'])}"
         ).strip(),
         evidence=_evidence(comparisons[comparisons["protocol"] == protocol], best, manifest["reference"]),
-        warnings=_warnings(scores, best, protocol, unit),
+        warnings=_step_warnings(manifest.get("steps", [])) + _warnings(scores, best, protocol, unit),
         scores={name: float(own[name]) for name in METRICS},
         beyond=_beyond(predictions[(predictions["model"] == best) & (predictions["protocol"] == "beyond")], unit),
     )

@@ -5,6 +5,7 @@ from .delimited import write_csv_chunks as write_csv_chunks
 from .deployment import model_document as model_document
 from .deployment import prediction_document as prediction_document
 from .deployment import update_document as update_document
+from .diagnosis import diagnosis_document as diagnosis_document
 from .document import Document as Document
 from .formats.folder import render as render
 from .ranking import grey_document as grey_document

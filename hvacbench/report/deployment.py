@@ -7,6 +7,7 @@ import pandas as pd
 
 from hvacbench.analysis import METRICS
 from hvacbench.common import amount, listed
+from hvacbench.dataset import change_sentences
 from hvacbench.experiment import bias_sentence
 from hvacbench.models import PHYSICAL_MODELS
 from hvacbench.report.cells import SHORT_ROWS, SIGNIFICANT
@@ -147,6 +148,7 @@ def _decision(outcome: "Update") -> str:
 def update_document(outcome: "Update") -> Document:
     model, drift = outcome.model, outcome.drift
     blocks = _drift_blocks(drift, model) if drift else []
+    blocks += [Text(sentence, "warning") for sentence in change_sentences(outcome.changes)]
     if outcome.known_rows:
         blocks.append(Text(f"Skipped {_rows(outcome.known_rows)} that the model had already learned.", "lead"))
     if outcome.corrected_rows and not outcome.rejected:
@@ -155,7 +157,12 @@ def update_document(outcome: "Update") -> Document:
     if outcome.added_readings:
         blocks.append(Text(f"Added {_rows(outcome.added_readings)} to the history that forecasts start from.", "lead"))
     blocks.append(Text(_decision(outcome), "lead"))
-    if drift and drift.drifted:
+    times = {round(change.time.timestamp()) for change in outcome.changes}
+    if applied := [step for step in model.card.steps if step.seconds in times and step.fraction]:
+        is_afresh = any(step.forgets for step in applied)
+        earlier = "left out, since that predicts better than scaling them" if is_afresh else "scaled to the new level"
+        blocks.append(Text(f"So as not to blend two regimes, the rows from before the step were {earlier}.", "lead"))
+    elif drift and drift.drifted:
         advice = "If the plant or a sensor has changed for good, `fit` a new model on the rows since the change."
         blocks.append(Text(advice, "lead"))
     account = account_section(outcome.dataset.account, outcome.dataset.findings)

@@ -45,6 +45,8 @@ class Figure:
     caption: str
     draw: Callable[["Canvas"], None]
     inches: tuple[float, float] = (6.5, 3.6)
+    title: str = ""
+    """Drawn above it, so that it can stand alone on a slide. By default it is the name, in words."""
 
 
 @dataclass(frozen=True)

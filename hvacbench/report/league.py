@@ -42,7 +42,13 @@ def _ranking(league: "League") -> list[Block]:
     return [
         Text(finding, "lead"),
         Table("league-models", "Models across sites", models.rename(columns=_MODEL_COLUMNS), note, in_terminal=True),
-        Figure("league", caption, partial(_draw_ratios, ranked), list_inches(len(models))),
+        Figure(
+            "league",
+            caption,
+            partial(_draw_ratios, ranked),
+            list_inches(len(models)),
+            title="Models compared across data sets",
+        ),
     ]
 
 

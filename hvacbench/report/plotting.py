@@ -3,6 +3,8 @@
 Nothing here imports matplotlib until it draws, so a document can be built and printed without it.
 """
 
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import cycle, takewhile
@@ -15,6 +17,7 @@ from rich.cells import cell_len, chop_cells
 
 from hvacbench.arrays import FloatArray
 from hvacbench.common import printable
+from hvacbench.quantities import known_unit, measured_by, unit_in_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,6 +35,13 @@ MOST_MARKERS = 4000
 """More points than this are drawn as a density image, whose cost and file size do not grow with the rows."""
 CHARACTER_INCHES = 0.068
 LEGEND_COLUMNS = 4
+YEAR_OR_DATE = ["", "%Y", "%Y", "%Y-%m-%d", "%Y-%m-%d", "%Y-%m-%d %H:%M"]
+"""What stands under a time axis whose ticks are years, months, days, hours, minutes or seconds."""
+TITLE_INCHES = 0.3
+"""The strip at the top of every canvas that holds its title."""
+TRADE_WORDS = {word.lower(): word for word in "AHU CHW CHWR CHWS COP CW CWR CWS HVAC HW IT OAT RH VAV".split()} | {  # noqa: SIM905
+    "temp": "temperature"
+}
 
 
 @dataclass(frozen=True)
@@ -55,21 +65,39 @@ def short(label: object, width: int = 28) -> str:
     return f"{chop_cells(text, head)[0]}…{chop_cells(text[::-1], width - 1 - head)[0][::-1]}"
 
 
+def _telling_parts(text: str, alike: list[str], width: int) -> str:
+    """The stretches of the text around the places where it first differs from each of the others."""
+    forks = {len(list(takewhile(bool, map(eq, text, other)))) for other in alike}
+    for reach in range(width, -1, -1):
+        kept = (c if any(-reach / 2 <= at - fork <= reach for fork in forks) else "…" for at, c in enumerate(text))
+        if cell_len(parts := re.sub("…+", "…", "".join(kept))) <= width:
+            break
+    return short(parts, width)
+
+
 def short_names(labels: Iterable[object], width: int = 28) -> list[str]:
-    """Each label within `width` letters. Those that `short` would make alike keep the part where they differ."""
+    """Each label within `width` letters. Different labels stay different: by where they differ, or else by a number."""
     texts = [printable(label) for label in labels]
-    shortened = [short(text, width) for text in texts]
+    names = {text: short(text, width) for text in texts}
+    alike = {text: [other for other in names if other != text and names[other] == names[text]] for text in names}
+    names |= {text: _telling_parts(text, others, width) for text, others in alike.items() if others}
+    counts = Counter(names.values())
+    for place, (text, name) in enumerate(list(names.items()), start=1):
+        if counts[name] > 1:
+            names[text] = f"{short(name, max(width - len(str(place)) - 1, 5))}#{place}"
+    return [names[text] for text in texts]
 
-    def distinct(text: str, own: str) -> str:
-        alike = [other for other, theirs in zip(texts, shortened, strict=True) if theirs == own and other != text]
-        if not alike:
-            return own
-        shared = max(len(list(takewhile(bool, map(eq, text, other)))) for other in alike)
-        start = max(shared - width // 4, 0)
-        window, *rest = chop_cells(text[start:], width - 2)
-        return "…" * bool(start) + window + "…" * bool(rest)
 
-    return list(map(distinct, texts, shortened))
+def readable(name: str, unit: str | None = None) -> str:
+    """A column as an axis names it: `chw_supply_c` in °C is CHW supply (°C). Any other style of name is kept."""
+    if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", name):
+        return with_unit(name, unit)
+    words, symbol = name.split("_"), known_unit(unit or "")
+    if symbol and unit_in_name(name) == symbol:
+        words = next((words[:at] for at in range(len(words)) if known_unit(" ".join(words[at:])) == symbol), words)
+        words += [measured_by(symbol).replace("other", "value")] * (words in ([], ["total"]))
+    text = " ".join(TRADE_WORDS.get(word, word) for word in words)
+    return with_unit(text[0].upper() + text[1:], unit)
 
 
 def with_unit(label: str, unit: str | None) -> str:
@@ -104,6 +132,7 @@ def panels(
     """
     canvas.set_layout_engine(None)
     (rows, columns), (width, height) = shape, canvas.get_size_inches()
+    top += TITLE_INCHES
     across = (width - left - 0.2 - gaps[0] * (columns - 1)) / columns
     down = (height - top - bottom - gaps[1] * (rows - 1)) / rows
     places = (divmod(index, columns) for index in range(count or rows * columns))
@@ -129,8 +158,9 @@ def label_panels(canvas: "Canvas", across: str = "", up: str = "") -> None:
     """Axis labels that all the panels share."""
     width, height = canvas.get_size_inches()
     canvas.text(0.54, 0.06 / height, short(across, 90), ha="center", va="bottom")
+    height -= TITLE_INCHES
     up = short(up, int(height / CHARACTER_INCHES))
-    canvas.text(0.06 / width, 0.5, up, ha="left", va="center", rotation=90)
+    canvas.text(0.06 / width, 0.5 * height / (height + TITLE_INCHES), up, ha="left", va="center", rotation=90)
 
 
 def name_rows(axes: "Axes", names: Sequence[str], across: str) -> None:
@@ -150,7 +180,9 @@ def legend_inches(entries: int) -> float:
 def legend_above(canvas: "Canvas", handles: Sequence[Any], labels: Sequence[str]) -> None:
     """A legend in the top margin, where it hides no data."""
     columns = len(labels) if len(labels) <= LEGEND_COLUMNS + 1 else LEGEND_COLUMNS
-    canvas.legend(handles, short_names(labels, 72 // columns), loc="upper center", ncols=columns)
+    under_title = 0.5, 1 - TITLE_INCHES / canvas.get_figheight()
+    names = short_names(labels, 72 // columns)
+    canvas.legend(handles, names, loc="upper center", bbox_to_anchor=under_title, ncols=columns)
 
 
 def time_axis(axes: "Axes", ticks: int = 7) -> None:
@@ -159,7 +191,7 @@ def time_axis(axes: "Axes", ticks: int = 7) -> None:
 
     locator = dates.AutoDateLocator(minticks=3, maxticks=max(ticks, 6))
     axes.xaxis.set_major_locator(locator)
-    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator))
+    axes.xaxis.set_major_formatter(dates.ConciseDateFormatter(locator, offset_formats=YEAR_OR_DATE))
 
 
 def day_numbers(times: Any) -> FloatArray:

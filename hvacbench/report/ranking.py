@@ -67,7 +67,13 @@ def importance_blocks(measures: list[Measure], in_terminal: bool, held_out: bool
     drawn = inputs[:DRAWN_INPUTS]
     return [
         Text(" ".join([SHUFFLING.format(rows="held-out" if held_out else "training"), WEIGHTS][: len(measures)])),
-        Figure("importance", caption, partial(draw_importance, measures, drawn), list_inches(len(drawn))),
+        Figure(
+            "importance",
+            caption,
+            partial(draw_importance, measures, drawn),
+            list_inches(len(drawn)),
+            title="Which inputs matter",
+        ),
         Table("importance", "Importance of each input", frame_of(columns), note, in_terminal=in_terminal),
     ]
 
@@ -120,7 +126,15 @@ def grey_blocks(grades: pd.DataFrame, normalisation: str, terminal_rows: int) ->
     inches = list_inches(min(len(inputs), DRAWN_INPUTS) + 1)
     blocks: list[Block] = [Text(CHANCE)]
     if drawn:
-        blocks.append(Figure("grey-grades", caption + _first_of(len(inputs)), partial(draw_grades, drawn), inches))
+        blocks.append(
+            Figure(
+                "grey-grades",
+                caption + _first_of(len(inputs)),
+                partial(draw_grades, drawn),
+                inches,
+                title="Grey relational grades",
+            )
+        )
     keys = ["normalisation", "input"] if len(methods) > 1 else ["input"]
     how = "" if len(methods) > 1 else f", {normalisation} normalisation"
     title = f"Grey relational grades{how} (as Lu et al., Table 1)"

@@ -151,7 +151,7 @@ def _figure(found: "Setpoints") -> Figure:
     across = Across(_titled(found, by), logged.astype(float), places, levels)
     draw = partial(draw_schedules, across, schedules, len(found.roles.by) == 1 and not levels)
     caption = "The settings and the predicted power at each condition, over the logged rows. Bars show the uncertainty."
-    return Figure("reset-schedule", caption, draw, grid_inches(len(schedules), COLUMNS, 2.0))
+    return Figure("reset-schedule", caption, draw, grid_inches(len(schedules), COLUMNS, 2.0), title="Reset schedule")
 
 
 def _method(found: "Setpoints") -> list[Block]:

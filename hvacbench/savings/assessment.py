@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.common import InputError, one_thread
 from hvacbench.config import ModelChoice
 from hvacbench.savings import guideline
-from hvacbench.savings.band import running_half_widths
+from hvacbench.savings.band import ROUNDING, drift_share, monthly_scatter, running_half_widths
 from hvacbench.savings.baseline import Baseline, fit_baseline
 from hvacbench.savings.meter import Meter
 from hvacbench.savings.support import Support, support_for
@@ -18,6 +19,14 @@ from hvacbench.savings.support import Support, support_for
 CONFIDENCE = 0.9
 FEWEST_ROWS = 4
 SPARE_ROWS = 2
+
+
+class BandParts(NamedTuple):
+    """They add up to the band's half-width. Noise and drift combine in quadrature, and `drift` is what that adds."""
+
+    noise: float
+    drift: float
+    not_credited: float
 
 
 @dataclass(frozen=True)
@@ -40,8 +49,12 @@ class Assessment:
         total = self.predicted.sum()
         return float(self.avoided / total) if total > 0 else np.nan
 
-    def band_parts(self, cuts: IntArray) -> tuple[FloatArray, FloatArray]:
-        """Two parts of the half-width after each of `cuts` intervals: for noise, and for what is not credited.
+    @cached_property
+    def scatter(self) -> float:
+        return monthly_scatter(self.baseline, self.before)
+
+    def band_parts(self, cuts: IntArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """The `BandParts` after each of `cuts` intervals.
 
         Whatever was avoided under conditions that the baseline has not seen may be the model's error, all of it.
         So may a bias that the model shows in the baseline itself, which least squares never does.
@@ -49,15 +62,16 @@ class Assessment:
         use, avoided = self.predicted / self.after.sizes, self.predicted - self.after.energy
         with one_thread():
             noise = running_half_widths(self.baseline, self.before, self.after, use, cuts, CONFIDENCE)
+        drift = drift_share(self.scatter) * np.abs(self.predicted).cumsum()[cuts - 1]
         bias = abs(np.average(self.before.use - self.baseline.fitted, weights=self.before.sizes))
         doubted = avoided if self.support.reasons else avoided * self.support.unseen
-        return noise, (np.abs(doubted.cumsum()) + bias * self.after.sizes.cumsum())[cuts - 1]
+        not_credited = np.abs(doubted.cumsum()) + bias * self.after.sizes.cumsum()
+        not_credited[not_credited < ROUNDING * drift.max()] = 0
+        return noise, np.hypot(noise, drift) - noise, not_credited[cuts - 1]
 
     @cached_property
-    def parts(self) -> tuple[float, float]:
-        noise, doubted = self.band_parts(np.array([len(self.predicted)]))
-        rounding = 1e-9 * np.abs(self.predicted).sum()
-        return float(noise[0] + rounding), float(doubted[0])
+    def parts(self) -> BandParts:
+        return BandParts(*(float(part[0]) for part in self.band_parts(np.array([len(self.predicted)]))))
 
     @property
     def lower(self) -> float:

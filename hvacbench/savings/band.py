@@ -1,4 +1,4 @@
-"""The statistical band on avoided energy: the reporting period's own noise, and the baseline's carried by the model."""
+"""The band on avoided energy: the noise of both periods, and the drift of an ordinary building from year to year."""
 
 import numpy as np
 import pandas as pd
@@ -7,13 +7,37 @@ from scipy.sparse import csr_array
 from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.common import InputError
 from hvacbench.savings.baseline import Baseline
-from hvacbench.savings.meter import DAY, Meter
+from hvacbench.savings.meter import DAY, MONTH_DAYS, Meter
 from hvacbench.savings.noise import Evidence, half_widths
 
 BLOCKS = 53
 """The baseline is cut into at most about this many blocks of whole days: weeks, when it is a year."""
 LEAST_LEVEL = 0.2  # Noise does not vanish where use does.
 ROUNDING = 1e-6
+LEAST_DRIFT, DRIFT_PER_SCATTER = 0.04, 2.25
+"""On the wide side of what real buildings need. benchmarks/bands.py tests them site by site."""
+YEAR_MONTHS = 12
+
+
+def monthly_scatter(baseline: Baseline, before: Meter) -> float:
+    """The RMS of the baseline's errors by month, as a share of use. Hours, days and bills give much the same.
+
+    A baseline of under a year is cut into twelfths.
+    """
+    middles = ((before.starts - before.starts[0]) / DAY).to_numpy() + before.days / 2
+    span = middles[-1] + before.days[-1] / 2
+    month = np.unique(middles * max(round(span / MONTH_DAYS), YEAR_MONTHS) // span, return_inverse=True)[1]
+    sizes, errors = np.bincount(month, before.sizes), np.bincount(month, before.energy - baseline.fitted * before.sizes)
+    usual = np.average(np.abs(baseline.fitted), weights=before.sizes)
+    return float(np.sqrt(np.average((errors / sizes) ** 2, weights=sizes)) / usual) if usual else 0.0
+
+
+def drift_share(scatter: float) -> float:
+    """How far use may move between two years with no retrofit, as a share of it, given the `monthly_scatter`.
+
+    One year cannot show this, so it is taken from real buildings: those that wander within a year drift most.
+    """
+    return LEAST_DRIFT + DRIFT_PER_SCATTER * scatter
 
 
 def _on_days(meter: Meter, origin: pd.Timestamp, days: int) -> csr_array:

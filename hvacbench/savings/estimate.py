@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -9,20 +10,21 @@ import pandas as pd
 
 from hvacbench.common import InputError, located
 from hvacbench.config import Config, ConfigSource, DateRange, FileSource, ModelChoice, load_config, parse_model
-from hvacbench.dataset import Dataset, load_dataset
+from hvacbench.dataset import Change, Dataset, knows_load, load_dataset
 from hvacbench.models import TemperatureBaseline, temperature_candidates
 from hvacbench.quantities import measured_by
 from hvacbench.reading import calendar_name
 from hvacbench.savings import guideline
 from hvacbench.savings.assessment import CONFIDENCE, Assessment, assess
+from hvacbench.savings.changes import change_warnings, find_changes
 from hvacbench.savings.meter import DAY, Meter
 from hvacbench.savings.metering import meter_of
 
 DEFAULT_MODELS = {"hourly": "towt", "daily": "towt", "billing": "change-point"}
-WIDE_BAND, NOTABLE_DRIFT = 3, 0.03
+NOTABLE_SCATTER, NOTABLE_DRIFT = 0.03, 0.05
 CHECKED_INPUTS = 10
 SHIFT_BANDS = 2
-"""An input has shifted between the periods if it moved by this many half-widths of its own band."""
+"""An input has shifted between the periods if it moved by this many half-widths of its own noise."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Savings:
     fraction : `avoided` over the predicted use
     lower, upper : the 90% band on `avoided` [`unit`]
     baseline, reporting : each period's span, its intervals and its measured use
-    warnings, notes : what to look into, and what was assumed about the data
+    notes : what was assumed about the data
     assessment : the meter, the fitted model and the parts of the band
     dataset : the prepared rows, with their account
     """
@@ -73,10 +75,21 @@ class Savings:
     upper: float
     baseline: Period
     reporting: Period
-    warnings: tuple[str, ...]
+    _warnings: tuple[str, ...]
     notes: tuple[str, ...]
     assessment: Assessment
     dataset: Dataset
+
+    @cached_property
+    def changes(self) -> tuple[Change, ...]:
+        """Lasting steps and one-off events within the periods, other than the step between them."""
+        load_known = knows_load(self.dataset.described, self.dataset.target.to_numpy())
+        return find_changes(self.assessment.before, self.assessment.after, load_known)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What to look into."""
+        return *self._warnings, *change_warnings(self.changes, self.assessment.before)
 
     @property
     def verdict(self) -> Literal["saving", "increase", "no clear change", "unsupported"]:
@@ -109,7 +122,8 @@ class Savings:
             "confidence": CONFIDENCE,
             "predicted": float(found.predicted.sum()),
             "measured": self.reporting.measured,
-            "half_width": dict(zip(("noise", "not_credited"), found.parts, strict=True)),
+            "half_width": found.parts._asdict(),
+            "changes": list(map(asdict, self.changes)),
             "cadence": found.after.cadence,
             "inputs": list(found.after.inputs),
             "baseline": asdict(self.baseline) | asdict(found.fit),
@@ -144,7 +158,7 @@ def _shifted_inputs(found: Assessment) -> Iterator[str]:
             for meter in (found.before, found.after)
         )
         shift = assess(before, after, parse_model(DEFAULT_MODELS[before.cadence]))
-        if abs(shift.avoided) > SHIFT_BANDS * shift.parts[0]:
+        if abs(shift.avoided) > SHIFT_BANDS * shift.parts.noise:
             yield (
                 f'"{name}" is {"lower" if shift.avoided > 0 else "higher"} in the reporting period than the weather '
                 "explains. If the retrofit changed it, this estimate misses that part: remove it from data.inputs."
@@ -152,9 +166,9 @@ def _shifted_inputs(found: Assessment) -> Iterator[str]:
 
 
 def _drift(found: Assessment) -> Iterator[str]:
-    """Why the headline band is far wider than the guideline's, where it is because the baseline wanders."""
+    """Why the headline band is wide, where it is because the baseline wanders."""
     energy, fitted = found.before.energy, found.baseline.fitted * found.before.sizes
-    if found.parts[0] > WIDE_BAND * found.guideline_half_width and not found.support.reasons and energy.sum() > 0:
+    if found.scatter > NOTABLE_SCATTER and not found.support.reasons and energy.sum() > 0:
         errors = [part.mean() / energy.mean() for part in np.array_split(energy - fitted, 4)]
         if np.ptp(errors) > NOTABLE_DRIFT:
             yield (
@@ -204,7 +218,7 @@ def _estimate(config: Config) -> Savings:
         lower=found.lower,
         upper=found.upper,
         **periods,
-        warnings=(*(f"{reason}." for reason in found.support.reasons), *_warnings(found, periods)),
+        _warnings=(*(f"{reason}." for reason in found.support.reasons), *_warnings(found, periods)),
         notes=(*notes, *found.baseline.model.notes_),
         assessment=found,
         dataset=dataset,

@@ -1,9 +1,9 @@
 """How far a sum of errors may stray, when errors have a memory whose length is itself uncertain.
 
-Daily errors are taken as a quick AR(1) process plus, perhaps, a slow one: drift. Their size is either steady or in
-proportion to use. Each such noise model is weighted by its restricted likelihood on block means of the baseline's
-residuals (Patterson and Thompson 1971), which allows for what the regression has absorbed. With the scale integrated
-out, each gives a Student's t for the error of the sum, and the band is the central part of their mixture.
+Daily errors are taken as an AR(1) process, whose size is either steady or in proportion to use. Each such noise model
+is weighted by its restricted likelihood on block means of the baseline's residuals (Patterson and Thompson 1971), which
+allows for what the regression has absorbed. With the scale integrated out, each gives a Student's t for the error of
+the sum, and the band is the central part of their mixture.
 """
 
 from dataclasses import dataclass
@@ -14,14 +14,8 @@ from scipy.special import softmax, stdtr, stdtrit
 
 from hvacbench.arrays import FloatArray
 
-QUICK_DAYS = {0.01: 3.0, 1.0: 1.0, 2.0: 1.0, 4.0: 1.0, 8.0: 1.0, 16.0: 0.7, 32.0: 0.4}
-"""The time in which the quick process forgets, with its prior weight."""
-SLOW_DAYS = 365.0
-SLOW_SIZES = (3.0, 10.0, 30.0)
-"""The slow process's variance, in units of the quick one's variance over a month."""
-DRIFT_PRIOR = 0.08
-"""More would cover real buildings better, and a building without drift over 95% of the time."""
-MONTH = 30
+MEMORY_DAYS = {0.01: 3.0, 1.0: 1.0, 2.0: 1.0, 4.0: 1.0, 8.0: 1.0, 16.0: 0.7, 32.0: 0.4}
+"""The time in which the errors are forgotten, with its prior weight."""
 
 
 @dataclass(frozen=True)
@@ -50,22 +44,13 @@ def _covariances(evidence: Evidence, scale: FloatArray, memory: float) -> tuple[
     return shocks[:count] @ shocks[:count].T, np.square(shocks[count:]).sum(axis=1)
 
 
-def _monthly_variance(memory: float) -> float:
-    days = np.arange(MONTH)
-    return float(np.exp(-np.abs(days[:, None] - days) / memory).mean())
-
-
 def _noise_models(evidence: Evidence) -> tuple[FloatArray, FloatArray, FloatArray]:
     """For each model: its prior weight, the contrasts' covariance and the sums' variances."""
-    models = []
-    for scale in (np.ones(len(evidence.level)), evidence.level):
-        slow_covariance, slow_variances = _covariances(evidence, scale, SLOW_DAYS)
-        for memory, prior in QUICK_DAYS.items():
-            covariance, variances = _covariances(evidence, scale, memory)
-            models.append((prior * (1 - DRIFT_PRIOR), covariance, variances))
-            for size in np.multiply(SLOW_SIZES, _monthly_variance(memory)):
-                drifting = covariance + size * slow_covariance, variances + size * slow_variances
-                models.append((prior * DRIFT_PRIOR / len(SLOW_SIZES), *drifting))
+    models = [
+        (prior, *_covariances(evidence, scale, memory))
+        for scale in (np.ones(len(evidence.level)), evidence.level)
+        for memory, prior in MEMORY_DAYS.items()
+    ]
     priors, covariances, variances = map(np.array, zip(*models, strict=True))
     return priors, covariances, variances
 

@@ -24,6 +24,7 @@ from .run_files import reading_record as reading_record
 from .run_files import require_unchanged as require_unchanged
 from .run_files import write_json as write_json
 from .saved_model import Card as Card
+from .saved_model import LevelStep as LevelStep
 from .saved_model import ModelSource as ModelSource
 from .saved_model import Revision as Revision
 from .saved_model import SavedModel as SavedModel

@@ -35,6 +35,19 @@ class Revision(_Record):
     rmse_after: float
 
 
+class LevelStep(_Record):
+    """A step in use among the rows, at a Unix time. `machine` is a value of `column`; both are None if there is one.
+
+    The earlier rows are learned as `1 + fraction` times their use. If it `forgets`, they are not learned.
+    """
+
+    seconds: int
+    fraction: float
+    column: str | None = None
+    machine: str | None = None
+    forgets: bool = False
+
+
 class Card(_Record):
     name: str
     version: str
@@ -58,6 +71,8 @@ class Card(_Record):
     """Protocol, then metric, as measured by `fit`. None is undefined."""
     notes: tuple[str, ...]
     revisions: tuple[Revision, ...] = ()
+    steps: tuple[LevelStep, ...] = ()
+    """Those that `update` has allowed for."""
     floors_lower: bool = True
     """Whether an interval, like its prediction, stops at zero if the target was never negative."""
     schedule: Schedule | None = None
@@ -128,11 +143,13 @@ class TrainingRows:
     def features(self, coding: InputCoding) -> pd.DataFrame:
         return coding.features(self.table(coding))
 
+    def described(self, card: Card) -> Described:
+        seconds = self.seconds if self.seconds.any() else None
+        return Described(card.data, card.units, self.table(card.coding), list(card.levels), seconds, card.step_seconds)
+
     def context(self, card: Card) -> Context:
         """What a model that learns these rows is told about them."""
-        seconds, coding = self.seconds if self.seconds.any() else None, card.coding
-        described = Described(card.data, card.units, self.table(coding), list(card.levels), seconds, card.step_seconds)
-        return replace(described, history=bool(card.schedule)).context(list(coding.sources))
+        return replace(self.described(card), history=bool(card.schedule)).context(list(card.coding.sources))
 
     def floored(self, predicted: FloatArray) -> FloatArray:
         """Predictions, with none below zero unless one of these rows is."""

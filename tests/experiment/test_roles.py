@@ -139,7 +139,8 @@ def test_an_update_keeps_the_meters_and_predict_dates_their_levels():
 
     outcome = hvacbench.update(fitted(rows[month < 24]), rows[month >= 24])
     updated, refitted = (hvacbench.predict(model, rows)["predicted"] for model in (outcome.model, fitted(rows)))
-    assert outcome.kept and updated.to_numpy() == pytest.approx(refitted.to_numpy(), rel=1e-3)
-    assert updated.to_numpy() == pytest.approx(use, rel=0.1)
+    assert refitted.to_numpy() == pytest.approx(use, rel=0.1)
+    after_the_step = 10.0**meter * np.where(meter == 4, 0.7, 1)
+    assert outcome.kept and updated.to_numpy() == pytest.approx(after_the_step, rel=0.05)
     undated = hvacbench.predict(outcome.model, pd.DataFrame({"site": ["e"], "month": [1]}))
     assert undated["predicted"].item() == pytest.approx(7000, rel=0.1)

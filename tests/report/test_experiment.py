@@ -127,7 +127,7 @@ def test_a_full_run_has_every_figure_and_keeps_names_as_text(full, tmp_path, cap
     document = experiment_document(full[2])
     render(document, tmp_path)
     assert {path.stem for path in (tmp_path / "figures").glob("*.pdf")} == {
-        *("ranking", "comparisons", "fold-scores", "predicted-measured", "samples", "sample-errors"),
+        *("ranking", "comparisons", "fold-scores", "predicted-measured", "over-time", "samples", "sample-errors"),
         *("residuals-time", "residuals-inputs", "importance", "grey-grades", "convergence", "training", "hidden-sizes"),
     }
     html = (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -117,7 +117,7 @@ def test_scores_lie_at_the_top_with_their_own_columns(folder):
 
 def test_figures_are_saved_for_screen_and_print(folder):
     with Image.open(folder / "figures/bars.png") as image:
-        assert image.size == (1300, 720)
+        assert image.size == (1300, 780)
         assert image.convert("RGB").getpixel((1299, 0)) == (255, 255, 255)
     assert (folder / "figures/bars.pdf").read_bytes().startswith(b"%PDF")
 

@@ -52,13 +52,13 @@ def test_under_white_noise_the_band_is_the_textbook_prediction_interval(monkeypa
 
 @pytest.mark.parametrize(("step", "trials"), [("hourly", 40), ("daily", 100), ("bills", 100)])
 def test_the_band_covers_no_change_and_detects_a_saving(step, trials):
-    """The limits are those within which a band that covers 90% falls 99 times in 100. The benchmark is sharper."""
+    """These buildings do not drift, so the noise alone should cover 90%. It is within the limits 99 times in 100."""
     cadence, outcomes = step.replace("bills", "billing"), []
     for seed in range(trials):
         same = assess(*years(simulate_meter(seed, step), cadence), parse_model(DEFAULT_MODELS[cadence]))
         saved = replace(same, after=replace(same.after, energy=0.9 * same.after.energy))
-        is_detected = saved.avoided > sum(same.parts)
-        outcomes.append((same.lower <= 0 <= same.upper, is_detected, saved.fraction))
+        is_detected = saved.avoided > same.parts.noise and 0.2 * same.predicted.sum() + same.lower > 0
+        outcomes.append((abs(same.avoided) <= same.parts.noise, is_detected, saved.fraction))
     covered, detected, fraction = np.mean(outcomes, axis=0)
     least, most = stats.binom.interval(0.99, trials, 0.9)
     assert least <= round(covered * trials) <= most
@@ -66,10 +66,21 @@ def test_the_band_covers_no_change_and_detects_a_saving(step, trials):
     assert fraction == pytest.approx(0.1, abs=0.005)
 
 
+def test_drift_follows_the_monthly_scatter_as_by_hand():
+    before, after = years(simulate_meter(step="bills"), "billing")
+    found = assess(before, after, parse_model("linear"))
+    errors = before.use - np.polyval(
+        np.polyfit(before.inputs["temp_c"], before.use, 1, w=before.days**0.5), before.inputs["temp_c"]
+    )
+    scatter = np.sqrt(np.average(errors**2, weights=before.days)) / (before.energy.sum() / 365)
+    drift = (0.04 + 2.25 * scatter) * found.predicted.sum()
+    assert found.upper - found.avoided == pytest.approx(np.hypot(found.parts.noise, drift))
+
+
 def test_a_drifting_baseline_widens_the_band_and_is_pointed_out(estimate):
     table = simulate_meter(memory=0)
     steady, found = estimate(table), estimate(table.assign(kwh=table["kwh"] * np.linspace(1.15, 0.85, len(table))))
-    assert found.upper - found.lower > 4 * (steady.upper - steady.lower)
+    assert found.upper - found.lower > 2 * (steady.upper - steady.lower)
     assert "the baseline drifts" in found.warnings[0]
 
 

@@ -159,7 +159,7 @@ def test_what_cannot_be_summed_is_refused(estimate, change, settings, message):
 def test_the_command_writes_a_table_that_adds_up_to_its_headline(cli, root, tmp_path):
     found = json.loads(cli("savings", root / "configs" / "savings.yaml", "--json").stdout)
     folder = tmp_path / found["out"]
-    assert 0 < found["lower"] < found["avoided"] < found["upper"]
+    assert found["lower"] < found["avoided"] < 0.1 * found["predicted"] < found["upper"]
     assert pd.read_csv(folder / "tables" / "intervals.csv")["avoided"].sum() == pytest.approx(found["avoided"])
     symbols = pd.read_csv(folder / "tables" / "guideline-14.csv", index_col="Symbol")["Value"]
     k, t, cv, n, effective, m, fraction = symbols[["k", "t", "CV", "n", "n'", "m", "F"]]

@@ -61,7 +61,13 @@ def _convergence(run: Run) -> Iterator[Block]:
         }
         curves = {title: best[[model for model in titles if titles[model] == title]] for title in titles.values()}
         caption = "The best starting weights in each generation, scored on training rows and averaged over the repeats."
-        yield Figure("convergence", caption, partial(draw_convergence, curves, run.looks), (WIDTH, 3.1))
+        yield Figure(
+            "convergence",
+            caption,
+            partial(draw_convergence, curves, run.looks),
+            (WIDTH, 3.1),
+            title="Progress of the evolutionary search",
+        )
 
 
 def _training(run: Run) -> Iterator[Block]:
@@ -76,14 +82,20 @@ def _training(run: Run) -> Iterator[Block]:
         caption = "Training error by epoch, in the first repeat."
         caption += " The dashed line is the error on the validation rows." * any(first["kind"] == "validation")
         draw = partial(draw_training, by_model, run.looks)
-        yield Figure("training", caption, draw, grid_inches(len(by_model), COLUMNS, 1.6))
+        yield Figure("training", caption, draw, grid_inches(len(by_model), COLUMNS, 1.6), title="Error during training")
 
 
 def _hidden_search(run: Run) -> Iterator[Block]:
     if not (errors := _mean_curves(run, "hidden")).empty:
         note = "Found inside the training rows and averaged over the repeats. Each fit chooses its own size."
         caption = f"Error for each hidden size, with the lowest ringed. {note}"
-        yield Figure("hidden-sizes", caption, partial(draw_hidden_search, errors, run.looks), (WIDTH, 2.8))
+        yield Figure(
+            "hidden-sizes",
+            caption,
+            partial(draw_hidden_search, errors, run.looks),
+            (WIDTH, 2.8),
+            title="Error by hidden size",
+        )
         frame = frame_of([("Hidden units", errors.index), *errors.items()])
         title = "Mean relative error (%) for each hidden size (as Lu et al., Table 3)"
         yield Table("hidden-sizes", title, frame, note, in_terminal=True)

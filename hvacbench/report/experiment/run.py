@@ -9,7 +9,7 @@ import pandas as pd
 
 from hvacbench.analysis import METRICS
 from hvacbench.experiment import Results
-from hvacbench.report.plotting import Look, looks, with_unit
+from hvacbench.report.plotting import Look, looks, readable, with_unit
 
 FAILED = "failed"
 
@@ -58,6 +58,9 @@ class Run:
 
     def named(self, column: str) -> str:
         return with_unit(column, self.manifest["units"].get(column))
+
+    def axis_label(self, column: str) -> str:
+        return readable(column, self.manifest["units"].get(column))
 
     def metric_title(self, metric: str) -> str:
         unit = METRICS[metric].unit

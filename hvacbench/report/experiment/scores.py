@@ -66,7 +66,13 @@ def _fold_blocks(run: Run, protocols: list[str]) -> Iterator[Block]:
     )
     if any(folds.min(axis=None) < LOWEST_R2 for folds in scores.get("R²", {}).values()):
         caption += f" An R² below {LOWEST_R2} may be off the scale."
-    yield Figure("fold-scores", caption, partial(draw_folds, scores, run.looks), (WIDTH, 1.2 + 1.45 * len(scores)))
+    yield Figure(
+        "fold-scores",
+        caption,
+        partial(draw_folds, scores, run.looks),
+        (WIDTH, 1.2 + 1.45 * len(scores)),
+        title="Scores fold by fold",
+    )
     errors = _by_fold(run, protocols[0], "rmse")
     title = f"{run.metric_title('rmse')} in each of {run.described(protocols[0])}"
     frame = frame_of([("Fold", errors.index), *errors.items()])

@@ -48,7 +48,7 @@ def _ranking_figure(run: Run) -> Figure:
     caption = f"Error on {run.described(run.trusted)}; shorter is better."
     caption += " The marks are the other protocols." * (len(protocols) > 1)
     draw = partial(draw_ranking, errors, run.looks, run.metric_title("rmse"))
-    return Figure("ranking", caption, draw, list_inches(len(errors)))
+    return Figure("ranking", caption, draw, list_inches(len(errors)), title="Error on unseen rows")
 
 
 def verdict_section(run: Run) -> Section:
@@ -89,6 +89,12 @@ def differences_section(run: Run) -> Section:
             "A filled marker is a clear difference; a hollow one may be luck. "
             "Where changes are large, the axis is stretched near zero."
         )
-        figure = Figure("comparisons", caption, partial(draw_changes, changes, run.looks), list_inches(len(run.ranked)))
+        figure = Figure(
+            "comparisons",
+            caption,
+            partial(draw_changes, changes, run.looks),
+            list_inches(len(run.ranked)),
+            title="Differences between the models",
+        )
         blocks = [Text(TESTING), figure, _comparison_table(run)]
     return Section("Is the difference real?", blocks)

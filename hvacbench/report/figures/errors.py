@@ -18,7 +18,6 @@ from hvacbench.report.plotting import (
     label_panels,
     legend_above,
     panels,
-    short,
     short_names,
     time_axis,
 )
@@ -31,6 +30,7 @@ COLUMNS = 4
 TREND_BINS = 20
 FEWEST_IN_BIN = 4
 NAMED_LEVELS = 6
+GAP_STEPS = 4
 
 
 def _limits(low: float, high: float) -> tuple[float, float]:
@@ -70,7 +70,7 @@ def draw_agreement(
     for axes in _model_clouds(canvas, measured, predicted, looks, limits):
         axes.plot(limits, limits, color=INK, linewidth=0.7)
         axes.set_xlim(limits)
-    label_panels(canvas, f"Measured {target}", f"Predicted {target}")
+    label_panels(canvas, f"Measured: {target}", f"Predicted: {target}")
 
 
 def draw_sample_errors(errors: pd.DataFrame, looks: Mapping[str, Look], up: str, canvas: "Canvas") -> None:
@@ -96,6 +96,20 @@ def draw_samples(
     legend_above(canvas, lines, ["Measured", *predicted.columns])
 
 
+def draw_over_time(rows: pd.DataFrame, model: str, look: Look, target: str, canvas: "Canvas") -> None:
+    """`rows` has day, measured and predicted, in time order. No line is drawn across a gap."""
+    (axes,) = panels(canvas, top=0.35)
+    steps = rows["day"].diff()
+    gaps = np.flatnonzero(steps > GAP_STEPS * steps.median())
+    day, measured, predicted = np.insert(rows.to_numpy(), gaps, np.nan, axis=0).T
+    lines = axes.plot(day, measured, ".-", color=INK, linewidth=0.7, markersize=2)
+    lines += axes.plot(day, predicted, ".-", color=look.colour, linewidth=0.9, markersize=2, alpha=0.85)
+    axes.grid(axis="y")
+    time_axis(axes)
+    label_panels(canvas, up=target)
+    legend_above(canvas, lines, ["Measured", f"Predicted by {model}"])
+
+
 def _fewer_ticks(axes: "Axes") -> None:
     """As many round numbers as the panel has room for, and at least two."""
     low, high = axes.get_xlim()
@@ -118,7 +132,7 @@ def _residuals(axes: "Axes", against: pd.Series, residuals: FloatArray, look: Lo
     else:
         codes, levels = pd.factorize(against, sort=True)
         x, named = codes.astype(float), levels if len(levels) <= NAMED_LEVELS else []
-        axes.set_xticks(range(len(named)), [short(level, max(18 // len(named), 3)) for level in named])
+        axes.set_xticks(range(len(named)), short_names(named, max(18 // max(len(named), 1), 5)))
     axes.axhline(0, color="#999999", linewidth=0.7)
     cloud(axes, x, residuals, look)
     if pd.api.types.is_numeric_dtype(against):

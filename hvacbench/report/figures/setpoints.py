@@ -4,7 +4,17 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from hvacbench.arrays import FloatArray
-from hvacbench.report.plotting import COLOURS, INK, Look, cloud, grid_shape, label_panels, legend_above, panels, short
+from hvacbench.report.plotting import (
+    COLOURS,
+    INK,
+    Look,
+    cloud,
+    grid_shape,
+    label_panels,
+    legend_above,
+    panels,
+    short_names,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
@@ -38,15 +48,16 @@ def draw_schedules(across: Across, schedules: list[Schedule], joined: bool, canv
     shape = grid_shape(len(schedules), COLUMNS)
     grid = panels(canvas, shape, len(schedules), left=0.55, top=0.55, gaps=(0.5, 0.55))
     line: dict[str, Any] = {"linestyle": "-" if joined else "", "linewidth": 1.2, "markersize": 4, "zorder": 3}
-    for axes, schedule in zip(grid, schedules, strict=True):
+    titles = short_names([schedule.title for schedule in schedules], 78 // shape[1])
+    for axes, schedule, title in zip(grid, schedules, titles, strict=True):
         cloud(axes, across.logged, schedule.logged, LOGGED)
         [now] = axes.plot(across.conditions, schedule.now, color=INK, marker="o", markerfacecolor="white", **line)
         advised = axes.errorbar(
             across.conditions, schedule.advised, schedule.uncertainty, color=COLOURS[4], marker="s", **line
         )
-        axes.set_title(short(schedule.title, 78 // shape[1]))
+        axes.set_title(title)
         if across.levels:
-            axes.set_xticks(range(len(across.levels)), [short(level, 10) for level in across.levels])
+            axes.set_xticks(range(len(across.levels)), short_names(across.levels, 10))
     [logged] = axes.plot([], [], linestyle="", marker=LOGGED.marker, color=LOGGED.colour, markersize=3)
     legend_above(canvas, [logged, now, advised[0]], ["Logged rows", "Now", "Advised"])
     label_panels(canvas, across.title)

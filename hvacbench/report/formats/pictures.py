@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from hvacbench.report.document import Figure
-from hvacbench.report.plotting import COLOURS, INK
+from hvacbench.report.plotting import COLOURS, INK, TITLE_INCHES, short
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
@@ -86,9 +86,12 @@ def _laid_out(figure: Figure, simulated: bool) -> "Canvas":
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure as Canvas
 
-    canvas = Canvas(figure.inches, dpi=DPI, layout="constrained")
+    width, height = figure.inches[0], figure.inches[1] + TITLE_INCHES
+    canvas = Canvas((width, height), dpi=DPI, layout="constrained")
     FigureCanvasAgg(canvas)
     figure.draw(canvas)
+    title = short(figure.title or figure.name.replace("-", " ").capitalize(), 72)
+    canvas.suptitle(title, x=0.06 / width, y=1 - 0.07 / height, ha="left", fontsize=10, fontweight="bold")
     _plain_ticks(canvas)
     if engine := canvas.get_layout_engine():
         engine.execute(canvas)

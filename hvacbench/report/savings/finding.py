@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.common import DIGITS, amount, number
+from hvacbench.report.diagnosis import changes_table
 from hvacbench.report.document import Block, Figure, Section, Table, Text
 from hvacbench.report.figures.savings import draw_cumulative
 from hvacbench.report.plotting import with_unit
@@ -17,16 +18,15 @@ if TYPE_CHECKING:
 BAND_POINTS, LINE_POINTS = 26, 1500
 AMOUNTS = ["predicted", "measured", "avoided"]
 _VERDICTS = {
-    "saving": "Use fell by more than the baseline's noise explains.",
-    "increase": "Use rose by more than the baseline's noise explains.",
+    "saving": "Use fell by more than noise and ordinary drift explain.",
+    "increase": "Use rose by more than noise and ordinary drift explain.",
     "no clear change": "No clear change: the band includes zero.",
     "unsupported": "No saving can be confirmed, because the baseline does not cover the reporting period's conditions. "
     "The band is widened to include zero. Use a baseline of a whole year.",
 }
 ATTRIBUTION = (
     "A meter shows that use changed, not why. Changes in occupancy, hours or equipment are counted with the retrofit, "
-    "and the band allows only for as much drift as the baseline hints at. Real buildings often move further than "
-    "that from one year to the next, so check for such changes before relying on a small saving."
+    "and the band allows only for ordinary drift from one year to the next. Check for such changes on site."
 )
 
 
@@ -45,11 +45,12 @@ def _cumulative_figure(savings: "Savings") -> Figure:
     found, cumulative = savings.assessment, np.append(0, savings.intervals["cumulative"])
     times = found.after.ends.insert(0, found.after.starts[0])
     drawn, cuts = np.append(0, _cuts(len(found.predicted), LINE_POINTS)), _cuts(len(found.predicted), BAND_POINTS)
-    half, cuts = np.append(0, np.add(*found.band_parts(cuts))), np.append(0, cuts)
+    half, cuts = np.append(0, np.sum(found.band_parts(cuts), axis=0)), np.append(0, cuts)
     running = pd.DataFrame({"time": times[drawn], "avoided": cumulative[drawn]})
     band = pd.DataFrame({"time": times[cuts], "lower": cumulative[cuts] - half, "upper": cumulative[cuts] + half})
     caption = "Avoided energy, added up. A sharp bend may mark a change in the building."
-    return Figure("cumulative", caption, partial(draw_cumulative, running, band, with_unit("Avoided", savings.unit)))
+    draw = partial(draw_cumulative, running, band, with_unit("Avoided", savings.unit))
+    return Figure("cumulative", caption, draw, title="Avoided energy to date")
 
 
 def _period_row(name: str, period: "Period", predicted: float) -> tuple[object, ...]:
@@ -72,7 +73,8 @@ def _periods_table(savings: "Savings") -> Table:
 def finding_section(savings: "Savings") -> Section:
     blocks: list[Block] = [Text(_headline(savings), "lead")]
     blocks += [Text(text, "warning") for text in savings.warnings]
-    return Section("Savings", [*blocks, _periods_table(savings), _cumulative_figure(savings), Text(ATTRIBUTION)])
+    blocks += [_periods_table(savings), _cumulative_figure(savings), Text(ATTRIBUTION)]
+    return Section("Savings", blocks + ([changes_table(savings.changes)] if savings.changes else []))
 
 
 def intervals_section(savings: "Savings") -> Section:

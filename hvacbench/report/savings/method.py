@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from hvacbench import __version__
-from hvacbench.common import amount, listed, number
+from hvacbench.common import listed, number
 from hvacbench.models import Plane, WeeklyCurves, temperature_candidates
 from hvacbench.report.document import Block, Figure, Section, Table, Text
 from hvacbench.report.figures.savings import draw_history, draw_signature
-from hvacbench.report.plotting import with_unit
+from hvacbench.report.plotting import readable, with_unit
 from hvacbench.savings import months_of, refitted_k
 
 if TYPE_CHECKING:
@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 
 _MODELLED = {"hourly": "use in each interval", "daily": "daily use", "billing": "use per day"}
 OUT_OF_FOLD = " It has no count of parameters, so its statistics are of stretches held out from its fit, with p = 0."
+PARTS = ["Noise, and the model's error", "Ordinary drift between years", "Extrapolation and bias"]
 BANDS = (
-    "The headline band comes from how long the baseline's errors persist, and includes the error of the fitted model. "
+    "The headline band allows for errors that persist, for the fitted model's error and for drift between years. "
     "Guideline 14's formula allows only for correlation between neighbouring rows, and is usually too narrow."
 )
 
@@ -76,14 +77,20 @@ def _figures(savings: "Savings") -> list[Block]:
     periods = (found.before, found.baseline.fitted * found.before.sizes), (found.after, found.predicted)
     days = 7 if savings.baseline.days + savings.reporting.days > 140 and found.before.cadence != "billing" else 1
     history, daily = ([_per_day(meter, fit, temperature, length) for meter, fit in periods] for length in (days, 1))
-    up, across = with_unit("Use per day", savings.unit), with_unit(temperature, savings.dataset.units.get(temperature))
+    up, across = with_unit("Use per day", savings.unit), readable(temperature, savings.dataset.units.get(temperature))
     return [
         Figure(
             "history",
             f"Measured use beside the baseline model{', as weekly means' * (days > 1)}.",
             partial(draw_history, history, up),
+            title="Measured and predicted use",
         ),
-        Figure("signature", f"Measured use against {temperature}.", partial(draw_signature, daily, across, up)),
+        Figure(
+            "signature",
+            f"Measured use against {temperature}.",
+            partial(draw_signature, daily, across, up),
+            title="Use against the weather",
+        ),
     ]
 
 
@@ -101,16 +108,25 @@ def baseline_section(savings: "Savings") -> Section:
 
 def _bands_table(savings: "Savings") -> Table:
     found = savings.assessment
-    formula, half, (noise, doubted) = found.formula, found.guideline_half_width, found.parts
-    halves = {"Headline": noise + doubted, "Guideline 14": half}
+    formula, half = found.formula, found.guideline_half_width
+    halves = {"Headline": sum(found.parts), "Guideline 14": half}
     if np.isfinite(k := refitted_k(found.after)):
         halves["Guideline 14, k of Sun and Baltazar"] = half * k / formula.k
     rows = [(name, savings.avoided - width, savings.avoided + width, width) for name, width in halves.items()]
     frame = pd.DataFrame(rows, columns=["Band", "Lower", "Upper", "Half-width"])
-    note = BANDS
-    if doubted > 1e-3 * noise:
-        note += f" Of the headline half-width, {amount(doubted, savings.unit)} is for extrapolation and model bias."
-    return Table("bands", with_unit("90% bands on avoided energy", savings.unit), frame, note, in_terminal=True)
+    return Table("bands", with_unit("90% bands on avoided energy", savings.unit), frame, BANDS, in_terminal=True)
+
+
+def _parts_table(savings: "Savings") -> Table:
+    found = savings.assessment
+    frame = pd.DataFrame({"Part": PARTS, with_unit("Half-width", savings.unit): found.parts})
+    if np.isfinite(savings.fraction):
+        frame["Of predicted use (%)"] = 100 * np.array(found.parts) / found.predicted.sum()
+    note = (
+        "Buildings drift from year to year with no retrofit, and more so if they wander within a year. This one's "
+        f"months stray from its baseline by {found.scatter:.1%}. The drift is what that adds to the noise."
+    )
+    return Table("band-parts", "The parts of the headline band", frame, note, {"Of predicted use (%)": ".1f"}, True)
 
 
 def _formula_table(savings: "Savings") -> Table:
@@ -135,4 +151,4 @@ def _formula_table(savings: "Savings") -> Table:
 
 
 def uncertainty_section(savings: "Savings") -> Section:
-    return Section("Uncertainty", [_bands_table(savings), _formula_table(savings)])
+    return Section("Uncertainty", [_bands_table(savings), _parts_table(savings), _formula_table(savings)])
