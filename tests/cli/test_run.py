@@ -20,10 +20,11 @@ def config(tmp_path, root):
     return write
 
 
-def test_patterns_are_expanded_by_the_program(cli, tmp_path, table):
+def test_patterns_are_expanded_by_the_program(cli, tmp_path, root):
+    table = pd.read_csv(root / "data" / "chiller.csv")
     for name, rows in {"a": table[:50], "b": table[50:80]}.items():
         rows.to_csv(tmp_path / f"{name}.csv", index=False)
-    data = f"{{path: a.csv, target: kw, inputs: [{table.columns.drop('kw')[-1]}]}}"
+    data = "{path: a.csv, target: total_kw, inputs: [load_kw]}"
     (tmp_path / "one.yaml").write_text(f"data: {data}\nmodels: [linear]\nvalidation: {{folds: 2}}", encoding="utf-8")
     assert json.loads(cli("run", "*.yaml", "--data", "*.csv", "--jobs", 1, "--json").stdout)["rows"]["read"] == 80
 
