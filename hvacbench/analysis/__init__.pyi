@@ -21,6 +21,9 @@ from .metrics import r2 as r2
 from .metrics import relative_errors as relative_errors
 from .metrics import rms as rms
 from .metrics import rmse as rmse
+from .ranks import RankTest as RankTest
+from .ranks import friedman_test as friedman_test
+from .ranks import signed_rank_test as signed_rank_test
 from .significance import ALPHA as ALPHA
 from .significance import corrected_t_test as corrected_t_test
 from .significance import holm as holm

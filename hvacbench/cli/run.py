@@ -12,6 +12,7 @@ from hvacbench.cli.console import FAILED, INCOMPLETE, progress_bar, say, show
 from hvacbench.cli.options import Data, Jobs, Json, OutFolder
 
 if TYPE_CHECKING:
+    from hvacbench.config import Config
     from hvacbench.experiment import League, Results
     from hvacbench.report import Document
 
@@ -36,7 +37,8 @@ def _summary(found: "Results | League", out: Path) -> dict[str, Any]:
 
     if isinstance(found, League):
         simulated = any(standing.simulated for standing in found.standings)
-        return {"simulated": simulated, "sites": found.sites, "models": found.models, "out": out}
+        tests = {"friedman": found.friedman and asdict(found.friedman), "comparisons": found.comparisons}
+        return {"simulated": simulated, "sites": found.sites, "models": found.models, **tests, "out": out}
     return {
         "name": found.manifest["name"],
         "simulated": found.manifest["simulated"],
@@ -53,14 +55,12 @@ def _summary(found: "Results | League", out: Path) -> dict[str, Any]:
 
 
 def _run_one(
-    config: Path, out: Path | None, data: str | None, jobs: int | None, cluster: str | None
+    settings: "Config", out: Path | None, jobs: int | None, cluster: str | None
 ) -> tuple["Results", "Document", Path]:
-    from hvacbench.config import load_config
     from hvacbench.experiment import files_read, open_backend, plan_experiment, run_plan
     from hvacbench.report import fill_run_folder
     from hvacbench.storage import default_folder, fit_cache, publishing, require_inputs_kept
 
-    settings = load_config(config, data)
     out = out or default_folder(settings.name)
     require_inputs_kept(out, files_read(settings))
     plan = plan_experiment(settings)
@@ -99,17 +99,20 @@ def run(
     if not cluster:
         start_workers(jobs, ["hvacbench.experiment.fitting"])  # They load their libraries while this process does.
 
+    from hvacbench.config import load_configs
     from hvacbench.experiment import Standing, Threshold
     from hvacbench.storage import default_folder
 
     configs = [file for config in configs for file in _matching(config)]
     rules = [Threshold.parse(text) for text in require or ()]
     found: Results | League
-    if len(configs) == 1 and not split_by:
-        found, document, out = _run_one(configs[0], out, data, jobs, cluster)
+    targets = load_configs(configs[0], data) if len(configs) == 1 and not split_by else []
+    if len(targets) == 1:
+        found, document, out = _run_one(targets[0], out, jobs, cluster)
         standings = [Standing.of(found.manifest["name"], "", found)]
     else:
-        out = out or default_folder(f"{configs[0].stem}-by-{split_by}" if len(configs) == 1 else "portfolio")
+        name = f"{configs[0].stem}-by-{split_by}" if len(configs) == 1 else "portfolio"
+        out = out or default_folder(targets[0].name.removesuffix(f", {targets[0].data.target}") if targets else name)
         found, document = _run_many(configs, out, jobs, split_by=split_by, data=data, cluster=cluster)
         standings = found.standings
     checks = [

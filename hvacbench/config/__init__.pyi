@@ -7,6 +7,7 @@ from .forecast import CONTROL as CONTROL
 from .loading import Config as Config
 from .loading import ConfigSource as ConfigSource
 from .loading import load_config as load_config
+from .loading import load_configs as load_configs
 from .loading import metric_named as metric_named
 from .model_list import ModelChoice as ModelChoice
 from .model_list import parse_model as parse_model

@@ -1,7 +1,7 @@
 """The whole config, and how it is loaded from a file or a mapping."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -21,6 +21,8 @@ from hvacbench.config.validation import FixedHoldout, ValidationSettings
 from hvacbench.config.yaml_file import read_yaml
 from hvacbench.models import PHYSICAL_MODELS
 from hvacbench.quantities import describes_a_chiller
+
+MAX_TARGETS = 1000
 
 
 class GreySettings(Section):
@@ -82,15 +84,6 @@ class Config(Section):
             self.__dict__["models"] = self.models + _by_name((CONTROL,) * (not has_control))
         elif any(choice.name == CONTROL for choice in self.models):
             raise ValueError(f"models: {CONTROL} is for forecasts. Add `forecast: {{horizon: 24h}}`, or remove it.")
-        return self
-
-    @model_validator(mode="after")
-    def _reference_is_listed(self) -> Self:
-        labels = [choice.label for choice in self.models]
-        if self.reference is not None and self.reference not in labels:
-            raise ValueError(
-                f'reference: "{self.reference}" is not among the models. {suggest(self.reference, labels)}'
-            )
         return self
 
     @property
@@ -156,7 +149,34 @@ def metric_named(written: str) -> str:
     return name
 
 
-def _validated(written: Any, default_name: str) -> Config:
+def _require_listed(config: Config, own: Sequence[str]) -> None:
+    labels = [*(choice.label for choice in config.models), *own]
+    compared = [label for pair in config.validation.compare for label in pair]
+    reference = [] if config.reference is None else [config.reference]
+    for key, named in {"reference": reference, "validation.compare": compared}.items():
+        for label in named:
+            if label not in labels:
+                raise InputError(f'{key}: "{label}" is not among the models. {suggest(label, labels)}')
+
+
+def _key(section: Any, name: str) -> Any:
+    """The key as the section spells it, or None."""
+    keys = section if isinstance(section, Mapping) else ()
+    return next((key for key in keys if str(key).strip().casefold() == name), None)
+
+
+def _per_target(written: Any) -> list[Any]:
+    """The config as written, once for each of its targets."""
+    data = _key(written, "data")
+    target = data and _key(written[data], "target")
+    if not target or not isinstance(targets := written[data][target], list | tuple):
+        return [written]
+    if not 0 < len(set(map(str, targets))) == len(targets) <= MAX_TARGETS:
+        raise InputError(f"data.target: a list needs 1 to {MAX_TARGETS:,} columns, each named once.")
+    return [{**written, data: {**written[data], target: each}} for each in targets]
+
+
+def _validated(written: Any, default_name: str, own: Sequence[str]) -> Config:
     if not isinstance(written, Mapping):
         raise InputError("a config needs a `data:` section. `hvacbench init FILE --target COLUMN` drafts one.")
     given = {key: value for key, value in written.items() if value is not None}
@@ -168,6 +188,7 @@ def _validated(written: Any, default_name: str) -> Config:
         config = Config.model_validate(given if named else {"name": default_name[:100], **given})
     except ValidationError as error:
         raise explain(error) from None
+    _require_listed(config, own)
     if config.savings and config.savings.days:  # So that `check` joins each bill as `savings` will.
         config = config.model_copy(update={"data": config.data.model_copy(update={"days": config.savings.days})})
     return config.with_calendar_for(*config.models)
@@ -194,6 +215,27 @@ def _anchored(config: Config, folder: Path) -> Config:
     return config.model_copy(update={"data": config.data.anchored(folder), "validation": validation})
 
 
+def load_configs(source: ConfigSource, data: FileSource | None = None, own: Sequence[str] = ()) -> list[Config]:
+    """As `load_config`, with a config for each target. `own` has the labels of models that Python will add."""
+    if isinstance(source, Config):
+        configs = [source]
+    elif isinstance(source, Mapping):
+        configs = [_anchored(_validated(each, "experiment", own), Path.cwd()) for each in _per_target(source)]
+    else:
+        path = Path(source)
+        with located(path):
+            written = _per_target(read_yaml(path))
+            configs = [_anchored(_validated(each, path.stem, own), path.absolute().parent) for each in written]
+        for config in configs:
+            config._origin = str(path)
+    if len(configs) > 1:
+        configs = [config.model_copy(update={"name": f"{config.name}, {config.data.target}"}) for config in configs]
+    if data is None:
+        return configs
+    with _following("--data"):
+        return [config.model_copy(update={"data": config.data.at(data)}) for config in configs]
+
+
 def load_config(source: ConfigSource, data: FileSource | None = None) -> Config:
     """Read and check a config. Its data is not read yet.
 
@@ -207,16 +249,8 @@ def load_config(source: ConfigSource, data: FileSource | None = None) -> Config:
     -------
     Config : with absolute paths. A bad key or value raises `InputError`
     """
-    if isinstance(source, Config):
-        config = source
-    elif isinstance(source, Mapping):
-        config = _anchored(_validated(source, "experiment"), Path.cwd())
-    else:
-        path = Path(source)
-        with located(path):
-            config = _anchored(_validated(read_yaml(path), path.stem), path.absolute().parent)
-        config._origin = str(path)
-    if data is None:
-        return config
-    with _following("--data"):
-        return config.model_copy(update={"data": config.data.at(data)})
+    config, *others = load_configs(source, data)
+    if others:
+        with located(config.origin):
+            raise InputError("data.target: only `run` takes several targets. Name one here.")
+    return config

@@ -10,7 +10,7 @@ from hvacbench.common import InputError, gist, located
 from hvacbench.config.section import Section, explain
 from hvacbench.models import make_model
 
-DEFAULT_MODELS = ("linear", "ann", "svm", "cart", "de-ann", "jade-ann", "ga-bp", "restart-ann", "ensemble")
+DEFAULT_MODELS = ("linear", "ann", "svm", "cart", "de-ann", "jade-ann", "bp", "ga-bp", "restart-ann", "ensemble")
 
 
 class ModelChoice(Section):

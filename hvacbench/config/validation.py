@@ -34,6 +34,21 @@ class ValidationSettings(Section):
     blocks: int | str | None = None
     block_by: Annotated[Literal["group", "time", "rows"], AnyCase] | None = None
     gap: Whole | None = Field(None, ge=0)
+    compare: tuple[tuple[str, str], ...] = ()
+
+    @field_validator("compare", mode="before")
+    @classmethod
+    def _pairs(cls, given: Any) -> Any:
+        """One pair may stand for a list of them. A pair that is given twice counts once."""
+        if given is None or given in ([], ()):
+            return ()
+        nested = isinstance(given, list | tuple) and any(isinstance(item, list | tuple) for item in given)
+        pairs: dict[frozenset[str], Any] = {}
+        for pair in given if nested else [given]:
+            if not isinstance(pair, list | tuple) or not len(pair) == len(set(map(str, pair))) == 2:
+                raise ValueError(f"got {pair!r:.60}. Write pairs of different labels, as [[jade-ann, ann]].")
+            pairs.setdefault(frozenset(map(str, pair)), pair)
+        return tuple(pairs.values())
 
     @field_validator("folds", "blocks", mode="before")
     @classmethod

@@ -1,5 +1,6 @@
 from .checking import Checked as Checked
 from .checking import check as check
+from .comparing import run as run
 from .fitting import seeded as seeded
 from .grey import GreyRelation as GreyRelation
 from .grey import grey_relation as grey_relation
@@ -18,10 +19,10 @@ from .portfolio import run_portfolio as run_portfolio
 from .results import Results as Results
 from .results import load_results as load_results
 from .running import Progress as Progress
-from .running import run as run
 from .running import run_plan as run_plan
 from .verdict import Threshold as Threshold
 from .verdict import Verdict as Verdict
+from .verdict import baseline_of as baseline_of
 from .verdict import bias_sentence as bias_sentence
 from .verdict import most_trusted as most_trusted
 from .workers import LocalCores as LocalCores

@@ -8,36 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import clone
 
 from hvacbench.analysis import garson_shares, permutation_importance
 from hvacbench.arrays import FloatArray
 from hvacbench.common import gist, one_thread
 from hvacbench.config import ModelChoice
 from hvacbench.dataset import InputCoding
+from hvacbench.experiment.contenders import Contender
 from hvacbench.experiment.protocols import Split
 from hvacbench.models import Context, for_context, predict_at
 
 EXPLAINED_ROWS = 2000
 """Permutation importance uses at most this many test rows."""
-
-
-@dataclass(frozen=True)
-class OwnModel:
-    """A user's regressor. Its code may change between runs unseen, so its fits are never reused."""
-
-    label: str
-    regressor: Any
-
-    @property
-    def name(self) -> str:
-        return type(self.regressor).__name__
-
-    def build(self) -> Any:
-        return clone(self.regressor, safe=False)
-
-
-Contender = ModelChoice | OwnModel
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,16 @@
 
 import json
 from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from hvacbench.analysis import ALPHA, RankTest, friedman_test, holm, signed_rank_test
+from hvacbench.arrays import FloatArray
 from hvacbench.experiment.results import Results
 from hvacbench.storage import FORMAT, LEAGUE, checksum, reading_record, require_unchanged, write_json
 
@@ -28,6 +32,8 @@ class Standing:
     """The recommended model's metrics."""
     rmse: dict[str, float] = field(default_factory=dict)
     """Every model's RMSE, under the protocol that the recommendation rests on."""
+    planned: list[list[str]] = field(default_factory=list)
+    """The pairs of its `validation.compare`."""
 
     @classmethod
     def of(cls, site: str, folder: str, results: Results) -> "Standing":
@@ -44,7 +50,14 @@ class Standing:
             simulated=manifest["simulated"],
             scores=verdict.scores,
             rmse=dict(zip(trusted["model"], trusted["rmse"], strict=True)),
+            planned=manifest.get("planned", []),
         )
+
+
+def _contest(own: FloatArray, other: FloatArray) -> list[float]:
+    """Sites, wins, the median change [%], the sum of signed ranks, and p."""
+    change = pd.Series(100 * (own / np.where(other > 0, other, np.nan) - 1)).dropna().median()
+    return [len(own), int(np.sum(own < other)), change, *signed_rank_test(own, other)]
 
 
 @dataclass(frozen=True)
@@ -54,9 +67,11 @@ class League:
     Attributes
     ----------
     standings : for each site, its name, folder, error, rows, protocol, recommended model, unit and scores
+    results : from `run` on several targets, the `Results` of each target that ran; otherwise empty
     """
 
     standings: list[Standing]
+    results: dict[str, Results] = field(default_factory=dict, repr=False, compare=False)
 
     @property
     def sites(self) -> pd.DataFrame:
@@ -89,6 +104,41 @@ class League:
         }
         table = pd.DataFrame(columns).astype({"wins": int}).rename_axis("model").reset_index()
         return table.sort_values("rmse_ratio", kind="stable", ignore_index=True)
+
+    @cached_property
+    def friedman(self) -> RankTest | None:
+        """mean_ranks, statistic, p and critical_difference of the models that ran at every site.
+
+        None with fewer than two such models, or two sites.
+        """
+        errors = self.errors.dropna(axis=1)
+        return friedman_test(errors.to_numpy(), list(errors)) if min(errors.shape) > 1 else None
+
+    @cached_property
+    def comparisons(self) -> pd.DataFrame:
+        """model, against, sites, wins, change, p, p_holm, outcome, planned: Wilcoxon's test of each pair of models.
+
+        A pair is tested on the sites that have both. `wins` counts those at which `model` has the lower RMSE, and
+        `change` is the median change in RMSE [% of `against`]. A pair is `planned` if all those sites plan it. Planned
+        pairs share Holm's adjustment only with each other. `outcome` is better, worse, no clear difference or too few
+        sites.
+        """
+        errors, plans = self.errors, {s.site: list(map(tuple, s.planned)) for s in self.standings}
+        named, rows = {pair for plan in plans.values() for pair in plan}, []
+        for pair in combinations(self.models["model"], 2):
+            pair = pair[::-1] if pair[::-1] in named else pair
+            if len(shared := errors[list(pair)].dropna()):
+                planned = all(pair in plans[site] or pair[::-1] in plans[site] for site in shared.index)
+                rows.append([*pair, *_contest(*shared.to_numpy().T), planned])
+        table = pd.DataFrame(rows, columns=["model", "against", "sites", "wins", "change", "lead", "p", "planned"])
+        p, planned = table["p"].to_numpy(float), table["planned"].to_numpy(bool)
+        adjusted = holm(p)
+        adjusted[planned] = holm(p[planned])
+        # Winning at every site gives the lowest p that the test has.
+        too_few = 2.0 ** (1 - table["sites"].to_numpy(float)) * np.where(planned, planned.sum(), len(p)) >= ALPHA
+        cases = [(adjusted < ALPHA) & (table["lead"].to_numpy(float) < 0), adjusted < ALPHA, too_few]
+        outcome = np.select(cases, ["better", "worse", "too few sites"], "no clear difference")
+        return table.drop(columns=["lead", "planned"]).assign(p_holm=adjusted, outcome=outcome, planned=planned)
 
     def save(self, folder: Path) -> None:
         """Write league.json, and no report.

@@ -1,4 +1,4 @@
-"""The same experiment at many sites: several configs, or one config split by a column."""
+"""The same experiment at many sites: several configs, several targets, or one config split by a column."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import NoReturn
 
 from hvacbench.common import InputError, located
-from hvacbench.config import Config, ConfigSource, FileSource, FixedHoldout, load_config
+from hvacbench.config import Config, ConfigSource, FileSource, FixedHoldout, load_configs
 from hvacbench.dataset import Dataset, load_sites
+from hvacbench.experiment.contenders import OwnModel, OwnModels, contenders, own_models
 from hvacbench.experiment.league import League, Standing
 from hvacbench.experiment.plan import Plan, files_read, plan_experiment, plan_table
 from hvacbench.experiment.results import Results
@@ -51,26 +52,29 @@ def _split(config: Config, column: str, prefix: str) -> list[_Site]:
     return [_Site(prefix + name, partial(_part, config, name, load), column) for name, load in loaders.items()]
 
 
-def _sites(sources: Sequence[ConfigSource], split_by: str | None, data: FileSource | None) -> Iterator[_Site]:
+def _sites(
+    sources: Sequence[ConfigSource], split_by: str | None, data: FileSource | None, own: Sequence[str]
+) -> Iterator[_Site]:
     for number, source in enumerate(sources, 1):
         try:
-            config = load_config(source, data)
-            if split_by:
-                yield from _split(config, split_by, f"{config.name}, " if len(sources) > 1 else "")
-            else:
-                yield _Site(config.name, partial(_whole, config))
+            configs = load_configs(source, data, own)
+            for config in configs:
+                if split_by:
+                    yield from _split(config, split_by, f"{config.name}, " if len(sources) * len(configs) > 1 else "")
+                else:
+                    yield _Site(config.name, partial(_whole, config))
         except InputError as error:
             if len(sources) == 1:
                 raise
             yield _Site(Path(source).stem if isinstance(source, str | Path) else str(number), partial(_refuse, error))
 
 
-def portfolio_files(configs: Sequence[ConfigSource], data: FileSource | None) -> list[Path]:
+def portfolio_files(configs: Sequence[ConfigSource], data: FileSource | None, own: Sequence[str] = ()) -> list[Path]:
     """Every file that the configs read. One that cannot be loaded reads none."""
     files = []
     for source in configs:
         with suppress(InputError):
-            files += files_read(load_config(source, data))
+            files += files_read(load_configs(source, data, own)[0])
     return files
 
 
@@ -93,10 +97,47 @@ def _without_own_folders(message: str) -> str:
     return message
 
 
-def _run_site(site: _Site, backend: Backend, folder: Path | None, keep: Callable[[Results, Path], object]) -> Results:
+def _places(names: Sequence[str]) -> list[str]:
+    return [f"sites/{name}" for name in _distinct(list(map(safe_name, names)))]
+
+
+def _standings(
+    names: Sequence[str], folders: Sequence[str], run_site: Callable[[int], Results], progress: Progress | None
+) -> list[Standing]:
+    standings = []
+    for at, (name, folder) in enumerate(zip(names, folders, strict=True)):
+        try:
+            standings.append(Standing.of(name, folder, run_site(at)))
+        except InputError as error:
+            standings.append(Standing(name, error=_without_own_folders(str(error))))
+        if progress:
+            progress(len(standings), len(names))
+    return standings
+
+
+def run_targets(
+    configs: Sequence[Config], own: Sequence[OwnModel], backend: Backend, cache: Path | None, progress: Progress | None
+) -> League:
+    """An experiment for each of one config's targets, with their results kept in memory."""
+    names, found = [config.name for config in configs], {}
+    places = _places(names)
+
+    def run_site(at: int) -> Results:
+        config, plan = _whole(configs[at])
+        found[config.data.target] = run_plan(
+            config, plan, contenders(config, own), backend, cache and cache / places[at]
+        )
+        return found[config.data.target]
+
+    return League(_standings(names, places, run_site, progress), found)
+
+
+def _run_site(
+    site: _Site, own: Sequence[OwnModel], backend: Backend, folder: Path | None, keep: Callable[[Results, Path], object]
+) -> Results:
     config, plan = site.prepare()
     with publishing(folder) if folder else nullcontext() as staging:
-        results = run_plan(config, plan, config.models, backend, folder and fit_cache(folder))
+        results = run_plan(config, plan, contenders(config, own), backend, folder and fit_cache(folder))
         results = replace(results, manifest=results.manifest | {"split_by": site.split_by})
         if staging:
             keep(results, staging)
@@ -107,6 +148,7 @@ def run_portfolio(
     configs: Sequence[ConfigSource],
     split_by: str | None = None,
     *,
+    models: OwnModels = (),
     data: FileSource | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
@@ -118,8 +160,9 @@ def run_portfolio(
 
     Parameters
     ----------
-    configs : one config for each site, as for `run`
+    configs : one config for each site, as for `run`. A config with several targets makes a site of each
     split_by : a column, each value of which is a site of its own
+    models : your own regressors, added at every site, as for `run`
     data : a file, folder, glob or DataFrame to read in place of `data.path`
     jobs : the most processes to use; all cores by default. The numbers do not depend on it
     cluster : the address of a Dask scheduler, to fit there instead
@@ -131,20 +174,18 @@ def run_portfolio(
     -------
     League : a site that could not be run has its `error` there
     """
-    sites, standings = list(_sites(configs, split_by, data)), []
+    own = own_models(models)
+    labels = [model.label for model in own]
+    sites = list(_sites(configs, split_by, data, labels))
     names = _distinct([site.name for site in sites])
-    places = [f"sites/{name}" for name in _distinct(list(map(safe_name, names)))]
+    places = _places(names) if folder else [""] * len(names)
     if folder:
-        reads = portfolio_files(configs, data)
+        reads = portfolio_files(configs, data, labels)
         for place in places:
             require_inputs_kept(Path(folder, place), reads)
     with open_backend(jobs, cluster) as backend:
-        for site, name, place in zip(sites, names, places, strict=True):
-            try:
-                results = _run_site(site, backend, Path(folder, place) if folder else None, keep)
-                standings.append(Standing.of(name, place if folder else "", results))
-            except InputError as error:
-                standings.append(Standing(name, error=_without_own_folders(str(error))))
-            if progress:
-                progress(len(standings), len(sites))
-    return League(standings)
+
+        def run_site(at: int) -> Results:
+            return _run_site(sites[at], own, backend, Path(folder, places[at]) if folder else None, keep)
+
+        return League(_standings(names, places, run_site, progress))

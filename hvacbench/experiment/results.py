@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.analysis import LEAD, METRICS
-from hvacbench.experiment.verdict import Verdict, compare_models, reach_verdict
+from hvacbench.experiment.verdict import Verdict, compare_models, planned_pairs, reach_verdict
 from hvacbench.storage import CHECKSUMS, MANIFEST, checksum, read_json, reading_record, require_unchanged, write_json
 
 _FILES = {"predictions": "predictions.parquet"} | {
@@ -66,6 +66,8 @@ class Results:
     manifest : name, source, simulated, target, inputs, time, group, units, metrics, models (label, name, settings),
         reference, protocols (name -> description, fixed), notes, account, findings, config, seed, versions,
         data_hash and parameters (label -> the name, value and unit of each, for a physical model fitted on all rows).
+        planned has the pairs of `validation.compare`, controls each evolved network's plain one, and baselines the
+        models whose gain is not measured against the reference.
         A portfolio's site also has split_by: the column that picked its rows, or None. `forecast` says when
         forecasts are issued, or is None
     data : the table that the models saw
@@ -131,10 +133,17 @@ class Results:
     def comparisons(self) -> pd.DataFrame:
         """protocol, model, against, change, lower, upper, splits, p, p_holm, outcome.
 
-        Each model meets the best and the reference. `change` is in mean RMSE per fold [% of `against`], with its
+        Each model meets the best and the reference, and an evolved network its plain one.
+        `change` is in mean RMSE per fold [% of `against`], with its
         unadjusted 95% interval. `outcome` is better, worse, no clear difference or too few splits.
         """
         return compare_models(self.all_scores, self.all_folds, self.manifest)
+
+    @property
+    def planned(self) -> pd.DataFrame:
+        """The rows of `comparisons` that `validation.compare` names. Only they share their Holm's adjustment."""
+        table = self.comparisons
+        return table[pd.MultiIndex.from_frame(table[["model", "against"]]).isin(planned_pairs(self.manifest))]
 
     @cached_property
     def verdict(self) -> Verdict:

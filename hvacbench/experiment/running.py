@@ -1,8 +1,7 @@
 """The experiment: every model on every split, gathered into Results."""
 
-import os
 import platform
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -11,15 +10,17 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.common import InputError
-from hvacbench.config import CONTROL, Config, ConfigSource, ModelChoice, load_config, without_folders
+from hvacbench.config import Config, ModelChoice, without_folders
 from hvacbench.dataset import WATCHED_MACHINES, change_sentences, track_dataset
 from hvacbench.experiment.cache import FitCache, data_hash, versions
-from hvacbench.experiment.fitting import Contender, Job, Outcome, OwnModel, Sample
+from hvacbench.experiment.contenders import Contender
+from hvacbench.experiment.fitting import Job, Outcome, Sample
 from hvacbench.experiment.grey import grey_table
-from hvacbench.experiment.plan import Plan, plan_experiment
+from hvacbench.experiment.pairings import pairings
+from hvacbench.experiment.plan import Plan
 from hvacbench.experiment.protocols import PROTOCOLS
 from hvacbench.experiment.results import Results
-from hvacbench.experiment.workers import Backend, open_backend
+from hvacbench.experiment.workers import Backend
 from hvacbench.models import PHYSICAL_MODELS, SET_ASIDE, set_aside
 from hvacbench.quantities import ROLES_NEEDED, describes_a_chiller
 from hvacbench.storage import FORMAT
@@ -104,14 +105,6 @@ def _importance(finished: Finished, inputs: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(values, columns=["model", "repeat", "input", "garson", "permutation"])
 
 
-def _reference(config: Config, models: Sequence[Contender]) -> str | None:
-    """The plain network that the papers measure their gains against, or else a forecast's control."""
-    if config.forecast and not config.reference:
-        return next((model.label for model in models if model.name == CONTROL), None)
-    plain = [model.label for name in ("ann", "bp") for model in models if model.name == name]
-    return config.reference or ("ann" if "ann" in plain else next(iter(plain), None))
-
-
 def _notes(plan: Plan, sample: Sample, finished: Finished) -> list[str]:
     """Each fit sets aside readings of its own rows. They are told of once, for the whole table."""
     notes = dict.fromkeys([*plan.notes, *(note for _, outcome in finished for note in outcome.notes)])
@@ -133,6 +126,7 @@ def _physical_parameters(sample: Sample, models: Sequence[Contender]) -> dict[st
 def _manifest(config: Config, plan: Plan, models: Sequence[Contender]) -> dict[str, Any]:
     dataset = plan.dataset
     steps = [c for track in track_dataset(dataset, WATCHED_MACHINES) for c in track.changes if c.kind == "step"]
+    described = [{"label": model.label, "name": model.name, "settings": _settings(model.build())} for model in models]
     return {
         "format": FORMAT,
         "name": config.name,
@@ -144,10 +138,8 @@ def _manifest(config: Config, plan: Plan, models: Sequence[Contender]) -> dict[s
         "group": None if dataset.groups is None else dataset.groups.name,
         "units": dataset.units,
         "metrics": list(config.metrics),
-        "models": [
-            {"label": model.label, "name": model.name, "settings": _settings(model.build())} for model in models
-        ],
-        "reference": _reference(config, models),
+        "models": described,
+        **pairings(config, described),
         "protocols": {name: {"description": s.description, "fixed": s.fixed} for name, s in plan.schemes.items()},
         "forecast": dataset.schedule and dataset.schedule.described(dataset.settings),
         "steps": change_sentences(steps),
@@ -215,47 +207,3 @@ def run_plan(
         grey=grey_table(plan.dataset, config.grey.resolution, config.validation.seed, [config.grey.normalisation]),
         trained=trained,
     )
-
-
-def _own(models: Mapping[str, Any] | Iterable[Any]) -> list[OwnModel]:
-    if isinstance(models, Mapping):
-        return [OwnModel(str(label), regressor) for label, regressor in models.items()]
-    return [OwnModel(type(regressor).__name__, regressor) for regressor in models]
-
-
-def run(
-    config: ConfigSource,
-    models: Mapping[str, Any] | Iterable[Any] = (),
-    *,
-    jobs: int | None = None,
-    cluster: str | None = None,
-    cache: str | os.PathLike[str] | None = None,
-    progress: Progress | None = None,
-) -> Results:
-    """Fit every model on every split of a config's data, and compare them.
-
-    Parameters
-    ----------
-    config : a YAML file's path, a dictionary or a `Config`. In a dictionary, `data.path` may be a DataFrame
-    models : your own regressors, added to the config's: anything with `fit` and `predict`, by label or in a list
-    jobs : the most processes to use; all cores by default. The numbers do not depend on it
-    cluster : the address of a Dask scheduler, to fit there instead
-    cache : a folder in which the fits of built-in models are kept and reused. Without it, nothing is written
-    progress : called with the number of fits done, and their total
-
-    Returns
-    -------
-    Results : predictions, scores and the verdict. A model that fails is listed in `failures`, and stops no other
-    """
-    config = load_config(config)
-    contenders: list[Contender] = [*config.models, *_own(models)]
-    labels = [model.label for model in contenders]
-    for model in contenders[len(config.models) :]:
-        if labels.count(model.label) > 1:
-            raise InputError(f'models: the label "{model.label}" is used twice. Choose another.')
-        if not all(hasattr(model.build(), method) for method in ("fit", "predict")):
-            raise InputError(f'models: "{model.label}" is not a regressor. Give an object with fit and predict.')
-    folder = None if cache is None else Path(cache)
-    plan = plan_experiment(config)
-    with open_backend(jobs, cluster) as backend:
-        return run_plan(config, plan, contenders, backend, folder, progress)

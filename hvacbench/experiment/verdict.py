@@ -59,16 +59,34 @@ def _best(scores: pd.DataFrame, protocol: str) -> str | None:
     return next(iter(ranked["model"]), None)
 
 
-def _compare(folds: pd.DataFrame, best: str, reference: str | None, fixed: bool) -> pd.DataFrame:
+def planned_pairs(manifest: dict[str, Any]) -> list[tuple[str, str]]:
+    return [(model, against) for model, against in manifest.get("planned", ())]
+
+
+def baseline_of(model: str, manifest: dict[str, Any]) -> str | None:
+    """What a model's gain is measured against: its own plain network if it is evolved, or else the reference."""
+    against = manifest.get("baselines", {}).get(model, manifest["reference"])
+    return None if against == model else against
+
+
+def _pairs(models: list[str], best: str, manifest: dict[str, Any]) -> list[tuple[str, str]]:
+    wanted = [(model, best) for model in models] + [(model, baseline_of(model, manifest)) for model in models]
+    wanted += [*manifest.get("controls", {}).items(), *planned_pairs(manifest)]
+    return [(one, other) for one, other in dict.fromkeys(wanted) if one != other and one in models and other in models]
+
+
+def _adjusted(tested: dict[frozenset[str], float], family: int) -> dict[frozenset[str], float]:
+    """Holm's p-values in a family of this size, whose untested members count as showing nothing."""
+    return dict(zip(tested, holm(np.array([*tested.values(), *[1.0] * (family - len(tested))])), strict=False))
+
+
+def _compare(folds: pd.DataFrame, best: str, manifest: dict[str, Any], fixed: bool) -> pd.DataFrame:
     # New seeds on the same rows are averaged first: they steady each split's figure, but are not new splits.
     errors = folds.groupby(["model", "fold"] if fixed else ["model", "repeat", "fold"], sort=False)["rmse"].mean()
     models = list(folds["model"].unique())
     test_to_train = folds["test_rows"].mean() / folds["train_rows"].mean()
     by_model = dict(zip(models, errors.to_numpy().reshape(len(models), -1), strict=True))
-    pairs = [(model, best) for model in models if model != best]
-    if reference is not None and reference in models and reference != best:
-        pairs += [(model, reference) for model in models if model != reference]
-    rows = []
+    pairs, rows = _pairs(models, best, manifest), []
     for model, against in pairs:
         test = corrected_t_test(by_model[model] - by_model[against], test_to_train)
         percent = 100 / (by_model[against].mean() or np.nan)
@@ -77,9 +95,9 @@ def _compare(folds: pd.DataFrame, best: str, reference: str | None, fixed: bool)
     table = pd.DataFrame(rows, columns=[*_COLUMNS[1:-2], "sign"])
     # The best is picked after the fact, so any pair could have been shown: the family is all pairs.
     tested = dict(zip(map(frozenset, pairs), table["p"], strict=True))
-    family = np.ones(len(models) * (len(models) - 1) // 2)
-    family[: len(tested)] = list(tested.values())
-    adjusted = dict(zip(tested, holm(family), strict=False))
+    adjusted = _adjusted(tested, len(models) * (len(models) - 1) // 2)
+    planned = list(map(frozenset, planned_pairs(manifest)))
+    adjusted |= _adjusted({pair: tested[pair] for pair in planned if pair in tested}, len(planned))
     table["p_holm"] = np.where(table["p"].isna(), np.nan, [adjusted[frozenset(pair)] for pair in pairs])
     found = table["p_holm"] < ALPHA
     cases = [found & (table["sign"] < 0), found, table["splits"] < FEW_SPLITS]
@@ -87,7 +105,7 @@ def _compare(folds: pd.DataFrame, best: str, reference: str | None, fixed: bool)
 
 
 def compare_models(scores: pd.DataFrame, folds: pd.DataFrame, manifest: dict[str, Any]) -> pd.DataFrame:
-    """Each model against the best and against the reference (the plain ANN), under each protocol.
+    """Each model against the best and against its baseline, and the planned pairs, under each protocol.
 
     `change`, `lower` and `upper` are the change in mean per-fold RMSE and its unadjusted 95% interval, in percent of
     `against`. `splits` counts distinct splits. `outcome` is better, worse, no clear difference or too few splits.
@@ -96,7 +114,7 @@ def compare_models(scores: pd.DataFrame, folds: pd.DataFrame, manifest: dict[str
     for protocol, scheme in manifest["protocols"].items():
         sound = folds[folds["protocol"] == protocol].dropna(subset="rmse")
         if (best := _best(scores, protocol)) is not None and sound["model"].nunique() > 1:
-            tables.append(_compare(sound, best, manifest["reference"], scheme["fixed"]).assign(protocol=protocol))
+            tables.append(_compare(sound, best, manifest, scheme["fixed"]).assign(protocol=protocol))
     return pd.concat(tables, ignore_index=True)[_COLUMNS] if tables else pd.DataFrame(columns=_COLUMNS)
 
 
@@ -185,7 +203,7 @@ def reach_verdict(
             f"On new data like this, expect an RMSE of about {amount(own['rmse'], unit)}{share}. "
             f"Nine predictions in ten were within {amount(nine_in_ten, unit)}. {bias_sentence(own['nmbe'])}"
         ).strip(),
-        evidence=_evidence(comparisons[comparisons["protocol"] == protocol], best, manifest["reference"]),
+        evidence=_evidence(comparisons[comparisons["protocol"] == protocol], best, baseline_of(best, manifest)),
         warnings=_step_warnings(manifest.get("steps", [])) + _warnings(scores, best, protocol, unit),
         scores={name: float(own[name]) for name in METRICS},
         beyond=_beyond(predictions[(predictions["model"] == best) & (predictions["protocol"] == "beyond")], unit),

@@ -6,8 +6,10 @@ Nothing here imports matplotlib until it draws, so a document can be built and p
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from colorsys import hls_to_rgb
 from dataclasses import dataclass
-from itertools import cycle, takewhile
+from hashlib import sha256
+from itertools import takewhile
 from math import ceil
 from operator import eq
 from typing import TYPE_CHECKING, Any
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 COLOURS = (
     *("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9"),  # Okabe and Ito's colour-blind-safe set
     *("#332288", "#999933", "#882255", "#44AA99", "#117733", "#777777"),  # Paul Tol's muted set
+    *("#AA4499", "#CC6677", "#997700", "#6699CC", "#663333"),  # and five more of his
 )
 MARKERS = "os^DvPX<>ph*"
 INK = "#222222"
@@ -52,8 +55,25 @@ class Look:
     marker: str = MARKERS[0]
 
 
+_KNOWN_MODELS = (
+    *("ensemble", "ann", "de-ann", "jade-ann", "ga-bp", "bp", "svm", "cart", "restart-ann", "gordon-ng", "doe2"),
+    *("linear", "random-forest", "gradient-boosting", "change-point", "towt", "persistence"),
+)
+"""A model's place here gives its look, so new ones go at the end."""
+
+
+def _look(label: str) -> Look:
+    if label in _KNOWN_MODELS:
+        place = _KNOWN_MODELS.index(label)
+        return Look(COLOURS[place], MARKERS[place % len(MARKERS)])
+    hue, shade, marker = sha256(label.encode(errors="replace")).digest()[:3]
+    red, green, blue = (round(255 * part) for part in hls_to_rgb(hue / 256, 0.3 + shade / 1024, 0.65))
+    return Look(f"#{red:02X}{green:02X}{blue:02X}", MARKERS[marker % len(MARKERS)])
+
+
 def looks(labels: Iterable[str]) -> dict[str, Look]:
-    return {label: Look(colour, marker) for label, colour, marker in zip(labels, cycle(COLOURS), cycle(MARKERS))}
+    """A look depends on the label alone, so a model keeps it from run to run."""
+    return {label: _look(label) for label in labels}
 
 
 def short(label: object, width: int = 28) -> str:
@@ -170,6 +190,12 @@ def name_rows(axes: "Axes", names: Sequence[str], across: str) -> None:
     axes.set(ylim=(len(names) - 0.4, -0.6), xlabel=across)
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
+
+
+def log_scale(axes: "Axes") -> None:
+    """Make the y axis logarithmic, and say so."""
+    axes.set_yscale("log")
+    axes.text(0.99, 0.99, "log scale", transform=axes.transAxes, ha="right", va="top", fontsize=7, color="#666666")
 
 
 def legend_inches(entries: int) -> float:

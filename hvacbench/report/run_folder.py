@@ -32,4 +32,8 @@ def write_report(results: Results | League, folder: str | os.PathLike[str], jobs
     Document : the report's `title` and `sections`, whose tables hold DataFrames
     """
     with publishing(Path(folder)) as staging:
+        if isinstance(results, League):
+            places = {standing.site: standing.folder for standing in results.standings}
+            for site in results.results.values():
+                write_report(site, Path(folder, places[site.manifest["name"]]), jobs)
         return fill_run_folder(results, staging, jobs)

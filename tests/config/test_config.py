@@ -79,7 +79,7 @@ def test_the_resolved_config_reads_back(load):
         (DATA + "validation: {holdout: {last: 0}}", "validation.holdout.last: should be greater"),
         (DATA + "validation: {repeats: true}", "validation.repeats: write a number"),
         (DATA + "grey: {resolution: nan}", "grey.resolution"),
-        (DATA + "reference: bp", 'reference: "bp" is not among the models'),
+        (DATA + "reference: towt", 'reference: "towt" is not among the models'),
         ("data: {path: t.csv, inputs: [a]}", "data.target: this setting is required"),
         ('data:\n  path: "C:\\logs\\trend.csv"', "single quotes"),
         ("data:\n  target: kw\n\tpath: t.csv", "spaces, not tabs"),

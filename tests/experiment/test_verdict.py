@@ -66,3 +66,34 @@ def test_equal_models_are_called_different_at_most_about_one_time_in_twenty(prot
 )
 def test_requirements(rule, value, met):
     assert Threshold.parse(rule).met_by(value) is met
+
+
+def test_unrelated_models_do_not_change_a_planned_comparison(table, config_for):
+    def planned(models, compare):
+        config = config_for(table, models, protocols=["kfold"], repeats=1, compare=compare)
+        return hvacbench.run(config, jobs=1).planned.reset_index(drop=True)
+
+    alone, crowd = planned(["svm", "cart"], ["svm", "cart"]), ["linear", "ann", "cart", "svm"]
+    assert alone.p_holm[0] == alone.p[0]
+    assert planned(crowd, [["svm", "cart"], ["cart", "svm"]]).equals(alone)
+    two = planned(crowd, [["svm", "cart"], ["ann", "linear"]]).sort_values("p")
+    assert two.p_holm.iloc[0] == 2 * two.p.iloc[0]
+
+
+@pytest.mark.parametrize(
+    "compare", [[["cart", "svm"]], [["cart", "cart"]], [["cart"]], "cart", [["linear", "cart"], 3]]
+)
+def test_a_bad_plan_is_refused(table, config_for, compare):
+    with pytest.raises(hvacbench.InputError, match=r"validation\.compare"):
+        hvacbench.load_config(config_for(table, compare=compare))
+
+
+def test_an_evolved_network_meets_the_plain_one_of_its_shape_and_trainer(table, config_for):
+    brief = {"generations": 1, "epochs": 0}
+    models = ["cart", {"ann": {"epochs": 0}}, {"bp": {"epochs": 0}}, {"ga-bp": brief}, {"de-ann": brief}]
+    config = config_for(table, [*models, {"jade-ann": brief | {"hidden": 3}}], protocols=["kfold"], folds=2, repeats=1)
+    others = hvacbench.run(config, jobs=1).comparisons.query("against != 'cart'")
+    expected = {"cart": "ann", "bp": "ann", "ga-bp": "bp", "de-ann": "ann"}
+    assert sorted(zip(others.model, others.against, strict=True)) == sorted(expected.items())
+    named = hvacbench.run(config | {"reference": "ann"}, jobs=1).comparisons
+    assert set(named.query("model == 'ga-bp'").against) == {"cart", "ann", "bp"}

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure as Canvas
 from rich.cells import cell_len
 
 from hvacbench.config.portable import without_folders
+from hvacbench.experiment import run
 from hvacbench.experiment.grey import grey_relation
 from hvacbench.experiment.input_importance import sensitivity
-from hvacbench.experiment.running import run
 from hvacbench.report import render
 from hvacbench.report.document import Figure, Listing, Table, Text
 from hvacbench.report.experiment import experiment_document

@@ -24,6 +24,8 @@ TRACED_SAMPLES = 100
 TRACED_MODELS = 4
 TRACED_TIMES = 800
 MEAN_DAYS = {"": 0, "hourly": 1 / 24, "daily": 1, "weekly": 7}
+ZHUS_NETWORKS = ("ann", "de-ann", "jade-ann")
+"""Traced together, as in Figure 7 of Zhu et al."""
 INPUTS_PER_FIGURE = 12
 READING_RESIDUALS = (
     "A residual is measured less predicted, so above zero the model predicts too little. Where the dark line, a local "
@@ -46,7 +48,8 @@ def _agreement(run: Run) -> Figure:
     )
     caption = (
         f"Predicted against measured on {run.described(run.trusted)}, best model first. "
-        f"A perfect prediction lies on the line.{_density_note(len(predicted))}"
+        f"A perfect prediction lies on the line. R² and RMSE are of these points, from the first repeat."
+        f"{_density_note(len(predicted))}"
     )
     return Figure(
         "predicted-measured",
@@ -81,7 +84,9 @@ def _over_time(run: Run) -> Iterator[Figure]:
 def _sample_blocks(run: Run) -> Iterator[Block]:
     predicted, where = run.predicted(run.papers_protocol), run.described(run.papers_protocol)
     measured, target = _measured(run, predicted.index), run.named(run.manifest["target"])
-    chief = [model for model in run.looks if model in (run.ranked[0], run.reference)]
+    names = {model["label"]: model["name"] for model in run.manifest["models"] if model["label"] in run.looks}
+    zhus = [next((label for label in names if names[label] == name), None) for name in ZHUS_NETWORKS]
+    chief = [model for model in run.looks if model in (run.ranked[0], run.reference, *zhus)]
     traced = predicted[list(run.looks) if len(run.looks) <= TRACED_MODELS else chief].head(TRACED_SAMPLES)
     first = f"the first {TRACED_SAMPLES} samples of " if len(predicted) > TRACED_SAMPLES else ""
     draw = partial(draw_samples, measured[:TRACED_SAMPLES], traced, run.looks, run.axis_label(run.manifest["target"]))

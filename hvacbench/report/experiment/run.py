@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from hvacbench.analysis import METRICS
-from hvacbench.experiment import Results
+from hvacbench.experiment import Results, baseline_of
 from hvacbench.report.plotting import Look, looks, readable, with_unit
 
 FAILED = "failed"
@@ -85,6 +85,17 @@ class Run:
         """Each model's change, interval and outcome against one other, indexed by model."""
         table = self.results.comparisons
         return table[(table["protocol"] == protocol) & (table["against"] == against)].set_index("model")
+
+    @cached_property
+    def baselines(self) -> dict[str, str]:
+        """What each model's gain is measured against, for the models that have such a one, and it did not fail."""
+        return {model: own for model in self.labels if (own := baseline_of(model, self.manifest)) in self.looks}
+
+    def gains(self, protocol: str) -> pd.DataFrame:
+        """As `compared`, with each model against its own baseline."""
+        table = self.results.comparisons
+        own = table["against"] == table["model"].map(self.baselines)
+        return table[(table["protocol"] == protocol) & own].set_index("model")
 
     def predicted(self, protocol: str) -> pd.DataFrame:
         """The first repeat's predictions: a column per model, indexed by position in the data."""

@@ -35,17 +35,22 @@ def _protocol_table(run: Run, protocol: str) -> Table:
     return Table(f"scores-{protocol}", title, frame_of(columns), formats=formats, in_terminal=shown)
 
 
-def _gain_table(run: Run, reference: str) -> Table:
-    protocol, models = run.papers_protocol, [reference, *(model for model in run.labels if model != reference)]
-    scores, outcomes = run.scores(protocol).loc[models], run.compared(run.trusted, reference)["outcome"]
+def _gain_table(run: Run) -> Table:
+    used = list(dict.fromkeys(run.baselines.values()))
+    first = run.reference if run.reference in used else used[0]
+    protocol, models = run.papers_protocol, [first, *(model for model in run.labels if model != first)]
+    scores, against = run.scores(protocol).loc[models], pd.Series(run.baselines).reindex(models)
     changes = {
-        f"{METRICS[metric].title} change (%)": 100 * (scores[metric] / (scores.loc[reference, metric] or np.nan) - 1)
+        f"{METRICS[metric].title} change (%)": 100
+        * (scores[metric] / against.map(scores[metric]).replace(0, np.nan) - 1)
         for metric in [metric for metric in run.manifest["metrics"] if metric in SIZES_OF_ERROR] or ["rmse"]
     }
     columns = run.score_columns(protocol, models, run.manifest["metrics"])
-    columns += [(header, ["", *run.or_failed(change)[1:]]) for header, change in changes.items()]
-    columns.append((f"Finding ({run.trusted})", run.or_failed(outcomes.reindex(models).fillna(""))))
-    title = f"Change against {reference} on {run.described(protocol)} (as Zhu et al., Table 3)"
+    columns += [("Against", list(against.fillna("")))] * (len(used) > 1)
+    columns += [(header, run.or_failed(own.astype(object).mask(against.isna(), ""))) for header, own in changes.items()]
+    outcomes = run.gains(run.trusted)["outcome"].reindex(models).fillna("")
+    columns.append((f"Finding ({run.trusted})", run.or_failed(outcomes)))
+    title = f"Change against {' or '.join(used)} on {run.described(protocol)} (as Zhu et al., Table 3)"
     return Table("gains", title, frame_of(columns), formats=dict.fromkeys(changes, "+z,.1f"), in_terminal=True)
 
 
@@ -85,8 +90,8 @@ def scores_section(run: Run) -> Section:
     if run.ranked:
         blocks.append(Text(" ".join([*(PROTOCOLS[protocol] for protocol in protocols), POOLING])))
         blocks += [_protocol_table(run, protocol) for protocol in protocols]
-        if run.reference and len(run.labels) > 1:
-            blocks.append(_gain_table(run, run.reference))
+        if run.baselines:
+            blocks.append(_gain_table(run))
         if folded := [protocol for protocol in protocols if protocol != "holdout"]:
             blocks += _fold_blocks(run, folded)
     return Section("Scores", blocks)

@@ -5,17 +5,23 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from hvacbench.common import listed
 from hvacbench.report.cells import frame_of
 from hvacbench.report.document import Block, Figure, Section, Table, Text
 from hvacbench.report.experiment.run import FAILED, Run
 from hvacbench.report.figures.scores import draw_changes, draw_ranking
-from hvacbench.report.plotting import list_inches
+from hvacbench.report.plotting import list_inches, short
 
 TESTING = (
     "Every model faced the same splits, so their errors are compared split by split, with a t-test that is corrected "
     "for the training rows that the splits share (Nadeau and Bengio 2003). A model is called better or worse only if "
     "its p-value stays under 0.05 after Holm's adjustment for all the pairs. The intervals are not adjusted, so one "
     'may miss zero and still be "no clear difference". That does not mean that the models are equal.'
+)
+PLANNED = "The planned comparisons share Holm's adjustment only with each other, so no other model can change them."
+NO_CONTROL = (
+    "No plain network here has the shape and trainer of {models}, so this run cannot show what the choice of starting "
+    "weights adds. List an ann or a bp with the same hidden, activation and trainer."
 )
 
 
@@ -68,33 +74,37 @@ def verdict_section(run: Run) -> Section:
     return Section("Verdict", blocks)
 
 
-def _comparison_table(run: Run) -> Table:
-    table = run.results.comparisons.sort_values("protocol", key=lambda names: names != run.trusted, kind="stable")
+def _comparison_table(run: Run, name: str, title: str, table: pd.DataFrame, in_terminal: bool = False) -> Table:
+    table = table.sort_values("protocol", key=lambda names: names != run.trusted, kind="stable")
     headers = {"protocol": "Protocol", "model": "Model", "against": "Against", "change": "Change (%)"}
     headers |= {"lower": "Lower (%)", "upper": "Upper (%)", "splits": "Splits", "p_holm": "p (Holm)"}
     frame = table[[*headers, "outcome"]].rename(columns=headers | {"outcome": "Finding"})
     formats = dict.fromkeys(["Change (%)", "Lower (%)", "Upper (%)"], "+z,.1f") | {"p (Holm)": ".2g"}
     note = "Change in the mean RMSE per fold, with its 95% interval. Below zero, the model has the smaller error."
-    reference = "reference" if run.manifest.get("forecast") else "plain network"
-    return Table("comparisons", f"Each model against the best and the {reference}", frame, note, formats)
+    return Table(name, title, frame, note, formats, in_terminal)
+
+
+def _changes_figure(run: Run) -> Figure:
+    best = run.ranked[0]
+    changes = {f"Against {short(best)}": run.compared(run.trusted, best).reindex(run.ranked)}
+    caption = f"Change in error on {run.described(run.trusted)}, with its 95% interval. "
+    caption += "A filled marker is a clear difference; a hollow one may be luck."
+    if len(gains := run.gains(run.trusted)) and set(gains["against"]) != {best}:
+        usual = gains["against"].mode()[0]
+        gains = gains.assign(remark=[f"against {short(own, 14)}" * (own != usual) for own in gains["against"]])
+        changes[f"Against {short(usual)}" + ", or as marked" * any(gains["remark"])] = gains.reindex(run.ranked)
+    draw = partial(draw_changes, changes, run.looks)
+    return Figure("comparisons", caption, draw, list_inches(len(run.ranked)), "Differences between the models")
 
 
 def differences_section(run: Run) -> Section:
     blocks: list[Block] = []
-    if len(run.results.comparisons):
-        rivals = dict.fromkeys(filter(None, [run.results.verdict.model, run.reference]))
-        changes = {against: run.compared(run.trusted, against).reindex(run.ranked) for against in rivals}
-        caption = (
-            f"Change in error on {run.described(run.trusted)}, with its 95% interval. "
-            "A filled marker is a clear difference; a hollow one may be luck. "
-            "Where changes are large, the axis is stretched near zero."
-        )
-        figure = Figure(
-            "comparisons",
-            caption,
-            partial(draw_changes, changes, run.looks),
-            list_inches(len(run.ranked)),
-            title="Differences between the models",
-        )
-        blocks = [Text(TESTING), figure, _comparison_table(run)]
+    if len(comparisons := run.results.comparisons):
+        blocks.append(Text(TESTING))
+        if len(planned := run.results.planned):
+            blocks += [Text(PLANNED), _comparison_table(run, "planned", "Planned comparisons", planned, True)]
+        if lone := [model for model, control in run.manifest.get("controls", {}).items() if control is None]:
+            blocks.append(Text(NO_CONTROL.format(models=listed(lone))))
+        title = "Each model against the best and the plain network"
+        blocks += [_changes_figure(run), _comparison_table(run, "comparisons", title, comparisons)]
     return Section("Is the difference real?", blocks)

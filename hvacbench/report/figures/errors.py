@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 from rich.cells import chop_cells
 
+from hvacbench.analysis import r2, rmse
 from hvacbench.arrays import FloatArray
+from hvacbench.common import number
 from hvacbench.report.plotting import (
     CHARACTER_INCHES,
     INK,
@@ -49,7 +51,7 @@ def _model_clouds(
         inside = column.between(*limits).to_numpy()
         cloud(axes, x[inside], column.to_numpy()[inside], looks[model])
         if not inside.all():
-            axes.text(0.04, 0.98, f"{(~inside).sum():,} off scale", transform=axes.transAxes, va="top", fontsize=7)
+            axes.text(0.98, 0.02, f"{(~inside).sum():,} off scale", transform=axes.transAxes, ha="right", fontsize=7)
         axes.set(title=titles[index], xlim=_limits(x.min(), x.max()), ylim=limits)
         axes.locator_params("x", nbins=3 if shape[1] > 2 else 5, integer=True)
         if index % shape[1]:
@@ -67,7 +69,10 @@ def draw_agreement(
     reach = (high - low) / 2
     low, high = np.clip([predicted.min(axis=None), predicted.max(axis=None)], [low - reach, high], [low, high + reach])
     limits = _limits(low, high)
-    for axes in _model_clouds(canvas, measured, predicted, looks, limits):
+    grid = _model_clouds(canvas, measured, predicted, looks, limits)
+    for axes, values in zip(grid, predicted.to_numpy().T, strict=True):
+        scores = f"R² {number(r2(measured, values), 3)}\nRMSE {number(rmse(measured, values), 3)}"
+        axes.text(0.04, 0.98, scores, transform=axes.transAxes, va="top", fontsize=7)
         axes.plot(limits, limits, color=INK, linewidth=0.7)
         axes.set_xlim(limits)
     label_panels(canvas, f"Measured: {target}", f"Predicted: {target}")

@@ -12,6 +12,7 @@ from hvacbench.report.plotting import (
     label_inches,
     legend_above,
     legend_inches,
+    log_scale,
     name_rows,
     panels,
     short,
@@ -46,28 +47,31 @@ def draw_ranking(errors: pd.DataFrame, looks: Mapping[str, Look], across: str, c
     axes.locator_params("x", nbins=7)
     if _is_wide(errors):
         axes.set_xscale("log")
+        across += ", log scale"
     name_rows(axes, names, across)
     legend_above(canvas, handles, [f"{trusted} (bars)", *errors.columns[1:]])
 
 
 def draw_changes(changes: Mapping[str, pd.DataFrame], looks: Mapping[str, Look], canvas: "Canvas") -> None:
-    """A panel for each model compared against. Its frame has change, lower, upper and outcome, a row per model."""
+    """A panel for each title. Its frame has change, lower, upper, outcome and perhaps a remark, a row per model."""
     names = short_names(next(iter(changes.values())).index)
-    grid = panels(canvas, (1, len(changes)), left=label_inches(names), gaps=(0.3, 0))
-    for axes, (against, rows) in zip(grid, changes.items(), strict=True):
+    grid = panels(canvas, (1, len(changes)), left=label_inches(names), bottom=0.64, gaps=(0.3, 0))
+    for axes, (title, rows) in zip(grid, changes.items(), strict=True):
         axes.axvline(0, color=INK, linewidth=0.8)
         for place, (model, row) in enumerate(rows.iterrows()):
             if np.isfinite(row["change"]):
                 _interval(axes, place, row, looks[model])
         name_rows(axes, names if axes is grid[0] else [""] * len(names), "Change in RMSE per fold (%)")
         _stretch_near_zero(axes)
-        axes.set_title(f"Against {short(against)}")
+        axes.set_title(title)
 
 
 def _interval(axes: "Axes", place: int, row: pd.Series, look: Look) -> None:
     axes.plot([row["lower"], row["upper"]], [place, place], color=look.colour, linewidth=1.6, solid_capstyle="butt")
     face = look.colour if row["outcome"] in ("better", "worse") else "white"
     axes.plot(row["change"], place, look.marker, color=look.colour, markerfacecolor=face, markersize=5.5)
+    if remark := row.get("remark"):
+        axes.annotate(remark, (row["upper"], place), (3, 0), textcoords="offset points", va="center", fontsize=7)
 
 
 def _stretch_near_zero(axes: "Axes") -> None:
@@ -80,6 +84,7 @@ def _stretch_near_zero(axes: "Axes") -> None:
         ticks = [tick for tick in ticks if min(low, -5) * 1.3 <= tick <= high * 1.3]
         axes.set_xticks(ticks, [f"{tick:g}".replace("-", "−") for tick in ticks])
         axes.set_xticks([], minor=True)
+        axes.set_xlabel(f"{axes.get_xlabel()}\n(axis stretched near zero)")
 
 
 def draw_folds(scores: Mapping[str, Mapping[str, pd.DataFrame]], looks: Mapping[str, Look], canvas: "Canvas") -> None:
@@ -94,7 +99,7 @@ def draw_folds(scores: Mapping[str, Mapping[str, pd.DataFrame]], looks: Mapping[
                 for model, look in looks.items()
             ]
             if metric != "R²" and _is_wide(folds):
-                axes.set_yscale("log")
+                log_scale(axes)
             if metric == "R²" and folds.min(axis=None) < LOWEST_R2 < folds.max(axis=None):
                 axes.set_ylim(LOWEST_R2, 1.05)
             axes.locator_params("x", integer=True, nbins=10 // shape[1] + 1)

@@ -12,6 +12,7 @@ from hvacbench.report.plotting import (
     label_panels,
     legend_above,
     legend_inches,
+    log_scale,
     panels,
     short_names,
 )
@@ -32,7 +33,9 @@ def draw_convergence(curves: Mapping[str, pd.DataFrame], looks: Mapping[str, Loo
             look, every = looks[model], max(len(values) // 8, 1)
             (lines[model],) = axes.plot(values.index, values, color=look.colour, marker=look.marker, markevery=every)
         axes.locator_params("x", integer=True)
-        axes.set(xlabel="Generation", ylabel=fitness, yscale="log" if frame.min(axis=None) > 0 else "linear")
+        axes.set(xlabel="Generation", ylabel=fitness)
+        if frame.min(axis=None) > 0:
+            log_scale(axes)
         axes.grid(axis="y")
     legend_above(canvas, list(lines.values()), list(lines))
 
@@ -49,7 +52,8 @@ def draw_training(curves: Mapping[str, pd.DataFrame], looks: Mapping[str, Look],
             axes.plot(frame.index, frame["validation"], "--", color=INK, linewidth=0.9)
         axes.locator_params("x", integer=True, nbins=4)
         if low > 0:
-            axes.set(yscale="log", ylim=(low / 1.3, high * 1.3))
+            log_scale(axes)
+            axes.set_ylim(low / 1.3, high * 1.3)
         axes.set_title(short_names(curves, 76 // shape[1])[index])
         axes.grid(axis="y")
         axes.tick_params(axis="y", labelleft=index % shape[1] == 0)
