@@ -311,3 +311,31 @@ def test_it_beats_gradient_boosting_on_a_real_plants_later_days(real_data):
         for name in ("ensemble", "gradient-boosting")
     )
     assert ours < 0.9 * theirs
+
+
+def friedman(x):
+    return 10 * np.sin(np.pi * x[:, 0] * x[:, 1]) + 20 * (x[:, 2] - 0.5) ** 2 + 10 * x[:, 3] + 5 * x[:, 4]
+
+
+@pytest.mark.parametrize("extra", ["irrelevant inputs", "levels of a category"])
+def test_a_wide_table_is_learned_to_within_a_quarter_of_its_noise(extra):
+    rng, rows, width = np.random.default_rng(1), 2400, 300
+    x, levels = rng.random((rows + 1000, 5)), np.eye(width)[np.arange(rows + 1000) % width]
+    y = friedman(x) + rng.normal(size=len(x))
+    if extra == "irrelevant inputs":
+        x = np.hstack([x, rng.random(levels.shape)])
+    else:
+        x, y = np.hstack([x, levels]), y + levels @ rng.normal(0, 5, width)
+    model = make_model("ensemble").fit(x[:rows], y[:rows])
+    assert np.std(model.predict(x[rows:]) - y[rows:]) < 1.25
+    assert model.predict(x[:rows]).sum() == pytest.approx(y[:rows].sum())
+
+
+@pytest.mark.parametrize("rows", [2, 5, 60])
+@pytest.mark.parametrize("kind", ["noise", "constant", "flags"])
+def test_a_wide_table_that_tells_nothing_gives_the_mean(rows, kind):
+    rng = np.random.default_rng(rows)
+    x = {"noise": rng.random((rows, 70)), "constant": np.ones((rows, 70)), "flags": np.eye(70)[:rows]}[kind]
+    y = rng.normal(50, 1, rows)
+    assert make_model("ensemble").fit(x, y).predict(x).mean() == pytest.approx(y.mean())
+    assert make_model("ensemble").fit(x, np.full(rows, 3.0)).predict(x) == pytest.approx(3)

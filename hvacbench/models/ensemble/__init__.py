@@ -11,7 +11,8 @@ from hvacbench.models.chiller import Sensors as Sensors
 from hvacbench.models.context import Context as Context
 from hvacbench.models.ensemble.backbone import Backbone
 from hvacbench.models.ensemble.blend import Blend, PhysicalBlend
-from hvacbench.models.ensemble.training import SMALL_TABLE, balanced, trained
+from hvacbench.models.ensemble.narrowing import WIDE
+from hvacbench.models.ensemble.training import balanced, trained
 from hvacbench.models.outliers import set_aside
 from hvacbench.models.settings import RandomState, seeds
 from hvacbench.quantities import describes_a_chiller
@@ -46,7 +47,7 @@ class Ensemble(Regressor):
         if context.times is not None:
             rows = rows[np.argsort(context.times[rows], kind="stable")]
         sampling, plain_seed, ratio_seed = seeds(self.random_state, 3)
-        most = max(min(MOST_ROWS, MOST_CELLS // x.shape[1]), SMALL_TABLE)
+        most = min(MOST_ROWS, MOST_CELLS // min(x.shape[1], WIDE))
         count, rows = len(rows), _sample(rows, BALANCED * most, sampling)
         x, y, context = x[rows], y[rows], context.of_rows(rows)
         taught = _sample(np.arange(len(y)), most, sampling)

@@ -25,7 +25,8 @@ def tree_features(views: Views, smooth: FloatArray) -> FloatArray:
 class Blend:
     """In the frame's coordinates, the target is share * smooth + trees. It then gets its meter's level and size.
 
-    `rows` is the number of rows when the smooth model was last trained from nothing.
+    `rows` is the number of rows when the smooth model was last trained from nothing. A wide table is multiplied by
+    `narrowing` before it enters the frame.
     """
 
     series: Series
@@ -36,6 +37,7 @@ class Blend:
     logarithmic: bool
     rows: int
     never_negative: bool = False
+    narrowing: FloatArray | None = None
 
     def __post_init__(self) -> None:
         require_shapes(self, share=(), rows=())
@@ -45,6 +47,8 @@ class Blend:
         if not all(isinstance(part, kind) for kind, part in parts.items()):
             raise ValueError("an ensemble needs its series, its frame, a smooth model and any trees")
         width, columns = len(self.frame.low), self.series.columns
+        if self.narrowing is not None:
+            require_shapes(self, narrowing=(np.size(self.narrowing) // width, width))
         if self.smooth.inputs != width or (self.trees and self.trees.inputs != 2 * width + 1):
             raise ValueError("an ensemble's parts should take the same inputs")
         if np.any((columns < 0) | (columns >= self.inputs)):
@@ -52,7 +56,7 @@ class Blend:
 
     @property
     def inputs(self) -> int:
-        return len(self.frame.low) + max(len(self.series.columns) - 1, 0)
+        return len(self.frame.low if self.narrowing is None else self.narrowing) + max(len(self.series.columns) - 1, 0)
 
     @property
     def takes_times(self) -> bool:
@@ -62,7 +66,8 @@ class Blend:
         """What the members predict, before any meter's level and size, the exponential and the floor at zero."""
 
         def predict_block(block: FloatArray) -> FloatArray:
-            views = self.frame.views(self.series.coded(block))
+            coded = self.series.coded(block)
+            views = self.frame.views(coded if self.narrowing is None else coded @ self.narrowing)
             smooth = self.smooth.predict(views)
             trees = self.trees.predict(tree_features(views, smooth)) if self.trees else 0
             return self.frame.target_scaling.undo(self.share * smooth + trees)

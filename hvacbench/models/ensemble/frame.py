@@ -20,7 +20,7 @@ def standardising(values: FloatArray) -> Scaling:
     return Scaling(np.atleast_1d(values.mean(axis=0)), values.std(axis=0) * (Scaling.onto(values).unit != 0))
 
 
-def _two_valued(x: FloatArray) -> BoolArray:
+def two_valued(x: FloatArray) -> BoolArray:
     return ((x == x.min(axis=0)) | (x == x.max(axis=0))).all(axis=0)
 
 
@@ -47,7 +47,7 @@ class Frame:
         x = clip_outliers(x)
         plain = standardising(x)
         # A flag is scaled as if it were on half of the time. By its own spread, a rare one would dominate.
-        scaling = Scaling(plain.origin, np.where(_two_valued(x), Scaling.onto(x).unit, plain.unit))
+        scaling = Scaling(plain.origin, np.where(two_valued(x), Scaling.onto(x).unit, plain.unit))
         z = scaling.apply(x)
         variances, directions = np.linalg.eigh(z.T @ z / len(z))
         whitening = directions / np.sqrt(variances + WHITENING_RIDGE) @ directions.T

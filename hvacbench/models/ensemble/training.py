@@ -8,6 +8,7 @@ from hvacbench.arrays import BoolArray, FloatArray
 from hvacbench.models.ensemble.blend import Blend
 from hvacbench.models.ensemble.committee import Committee
 from hvacbench.models.ensemble.frame import Frame
+from hvacbench.models.ensemble.narrowing import WIDE, narrowed
 from hvacbench.models.ensemble.process import Process
 from hvacbench.models.ensemble.series import Series
 from hvacbench.models.ensemble.trees import Effort, stacked
@@ -77,8 +78,16 @@ def trained(
 
     `rows` is the size of the table from which these rows were drawn.
     """
-    series, (starting, growing) = Series.measured(meters, x, y), seeds(seed, 2)
+    series = Series.measured(meters, x, y)
     x, y = series.coded(x), y / series.size(x)
+    if x.shape[1] <= WIDE:
+        return _members(series, x, y, seed, previous, rows)
+    narrowing, x = narrowed(x, y, seed)
+    return replace(_members(series, x, y, seed, None, rows), narrowing=narrowing)
+
+
+def _members(series: Series, x: FloatArray, y: FloatArray, seed: int, previous: Blend | None, rows: int) -> Blend:
+    meters, (starting, growing) = len(series.columns), seeds(seed, 2)
     if len(y) <= SMALL_TABLE:
         return _with_process(series, x, y)
     logarithmic = bool(meters and y.min() > 0 and np.log(y).std() < STEADY_METERS)
