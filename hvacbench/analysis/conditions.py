@@ -5,7 +5,7 @@ from itertools import combinations
 from typing import Self
 
 import numpy as np
-from scipy.sparse import csr_array
+import scipy
 
 from hvacbench.arrays import FloatArray, IntArray
 
@@ -112,7 +112,7 @@ class Blocks:
         weights: FloatArray = np.ones(len(y))
         both, ridge = np.column_stack([terms, y]), RIDGE * len(y) * np.eye(terms.shape[1])
         for is_last in (False, True):
-            mean = csr_array((weights / np.bincount(block, weights)[block], (block, rows)))
+            mean = scipy.sparse.csr_array((weights / np.bincount(block, weights)[block], (block, rows)))
             means = mean @ both
             within = both - means[block]
             products = (within.T * weights) @ within

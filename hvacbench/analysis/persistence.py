@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dpttrf, dpttrs, dtbtrs
+import scipy
 
 from hvacbench.arrays import FloatArray
 
@@ -36,7 +36,7 @@ def tail_sums(values: FloatArray, axis: int = -1) -> FloatArray:
 
 def _backwards(own: FloatArray, carried: FloatArray) -> FloatArray:
     """r[k] = own[k] + carried[k] r[k + 1]."""
-    return dtbtrs(np.array([np.append(0, -carried), own]), own, diag="U")[0]
+    return scipy.linalg.lapack.dtbtrs(np.array([np.append(0, -carried), own]), own, diag="U")[0]
 
 
 class _Noise:
@@ -49,7 +49,7 @@ class _Noise:
         fresh = np.append(1, 1 - kept**2) * share / (1 - np.exp(-1 / memory))
         self.weights = weights = weights / (1 - share)
         diagonal = 1 / fresh + np.append(kept**2 / fresh[1:], 0)
-        self.pivots, self.links, _ = dpttrf(diagonal + weights, -kept / fresh[1:])
+        self.pivots, self.links, _ = scipy.linalg.lapack.dpttrf(diagonal + weights, -kept / fresh[1:])
         weighted = self._weighted(x)
         root = np.linalg.cholesky(x.T @ weighted + prior)
         self.whitening = np.linalg.inv(root).T
@@ -61,7 +61,7 @@ class _Noise:
 
     def _weighted(self, columns: FloatArray) -> FloatArray:
         weighted = self.weights[:, None] * columns
-        return weighted - self.weights[:, None] * dpttrs(self.pivots, self.links, weighted)[0]
+        return weighted - self.weights[:, None] * scipy.linalg.lapack.dpttrs(self.pivots, self.links, weighted)[0]
 
     def projected(self, columns: FloatArray) -> FloatArray:
         return self._weighted(columns) - self.absorbed @ (self.absorbed.T @ columns)

@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import median_filter
+import scipy
 
 from hvacbench.analysis.conditions import OUTLYING, Blocks, huber_weights, robust_sd
 from hvacbench.analysis.persistence import PersistentRegression
@@ -38,7 +38,7 @@ class Term(NamedTuple):
 def running_median(values: FloatArray, width: int) -> FloatArray:
     """It keeps steps sharp, and also a new level in the first or last few values."""
     padded = np.pad(values, width, "median", stat_length=EDGE_BLOCKS)
-    return median_filter(padded, width | 1)[width : width + len(values)]
+    return scipy.ndimage.median_filter(padded, width | 1)[width : width + len(values)]
 
 
 def _prior(blocks: Blocks, noise: float) -> FloatArray:

@@ -3,9 +3,9 @@ from .context import Context as Context
 from .context import Sensor as Sensor
 from .context import predict_at as predict_at
 from .forecaster import for_context as for_context
-from .linear import Plane as Plane
 from .outliers import SET_ASIDE as SET_ASIDE
 from .outliers import set_aside as set_aside
+from .predictors import Plane as Plane
 from .registry import MODEL_NAMES as MODEL_NAMES
 from .registry import PHYSICAL_MODELS as PHYSICAL_MODELS
 from .registry import make_model as make_model

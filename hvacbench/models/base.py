@@ -4,9 +4,8 @@ A regressor is a dataclass of settings (see `settings`) with a `_learn` method. 
 dataclass of numbers, text and numeric arrays, which is all that prediction needs and all that is saved.
 """
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,24 +15,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from hvacbench.arrays import FloatArray
 from hvacbench.common import one_thread
 from hvacbench.models.context import Context, predict_at
+from hvacbench.models.predictors import Predictor
 from hvacbench.models.settings import checked_settings
-
-BLOCK_CELLS = 2**17  # A megabyte of working values, which stays in the processor's cache.
-
-
-class Predictor(Protocol):
-    def predict(self, x: FloatArray) -> FloatArray: ...
-
-
-def in_blocks(predict: Callable[[FloatArray], FloatArray], x: FloatArray, inputs: int, width: int) -> FloatArray:
-    """Predict a few rows at a time, where each row needs `width` working values."""
-    if x.ndim != 2 or x.shape[1] != inputs:
-        raise ValueError(f"the model takes {inputs} inputs per row, not an array of shape {x.shape}")
-    predicted, step = np.empty(len(x)), max(BLOCK_CELLS // max(width, inputs), 1)
-    with one_thread():
-        for first in range(0, len(x), step):
-            predicted[first : first + step] = predict(np.array(x[first : first + step], dtype=float, order="C"))
-    return predicted
 
 
 class Regressor(RegressorMixin, BaseEstimator):

@@ -5,17 +5,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy.optimize import least_squares
+import scipy
 
 from hvacbench.arrays import FloatArray, IntArray, require_shapes
-from hvacbench.common import InputError
-from hvacbench.models.base import Regressor
-from hvacbench.models.context import Context, Sensor
+from hvacbench.models.context import Sensor
 from hvacbench.models.outliers import absurd, clip_outliers
-from hvacbench.quantities import ROLES_NEEDED, condenser_role, describes_a_chiller
+from hvacbench.quantities import condenser_role
 
 USUAL_CHW_SUPPLY_C, USUAL_CONDENSER_C = 7.0, 30.0
-USUAL_COPS = (0.5, 20)
 OFF_SHARE = 0.05  # Of the usual high power.
 MOST_ROWS = 2000  # Evenly spaced. A dozen parameters need no more.
 INDEPENDENT_ROWS = 200  # What a log is worth beside a prior, at most: neighbouring rows share their errors.
@@ -108,46 +105,7 @@ def robust_fit(
         typical = max(float(np.median(sizes)), LEAST_ERROR)
         weights = np.maximum(1 - (sizes / (BIWEIGHT * typical)) ** 2, 0)
         weights *= np.sqrt(min(INDEPENDENT_ROWS / len(sizes), 1)) / (1.5 * typical)
-        parameters = least_squares(
+        parameters = scipy.optimize.least_squares(
             residuals, parameters, bounds=bounds, x_scale=spreads, ftol=1e-5, max_nfev=40, args=(weights,)
         ).x
     return parameters
-
-
-class ChillerModel(Regressor):
-    """A model of a chiller's power from its load and two temperatures. It ignores all other inputs."""
-
-    forecast_share = 0.0
-
-    def _learn(self, x: FloatArray, y: FloatArray) -> Any:
-        context = self._context
-        if not context.roles and not hasattr(self, "feature_names_in_"):
-            in_order = zip(["load", "chw_supply", "cw_supply"], map(Sensor, range(x.shape[1])), strict=False)
-            context = Context(dict(in_order), target_kw=1.0)
-        elif not describes_a_chiller(context.roles):
-            raise InputError(ROLES_NEEDED, "data.roles")
-        sensors = Sensors.of(context.roles, x.shape[1])
-        conditions, power, cycles_below = sensors.running_rows(x, y)
-        if not len(power):
-            raise InputError(
-                "data.roles: no row has both a load and a target above zero. Check their columns and signs."
-            )
-        target_kw = context.target_kw
-        if target_kw and not USUAL_COPS[0] < (cop := np.median(conditions.load / power) / target_kw) < USUAL_COPS[1]:
-            target_kw = None
-            self.notes_ += (
-                "Physical models: the units of the load and the target give a COP that no chiller has, "
-                f"{'over ' + str(USUAL_COPS[1]) if cop > 1 else 'under ' + str(USUAL_COPS[0])}, so they were not used. "
-                "Check data.units.",
-            )
-        return self._fitted(sensors, conditions, power, cycles_below, target_kw)
-
-    def _fitted(
-        self, sensors: Sensors, conditions: Conditions, y: FloatArray, cycles_below: float, target_kw: float | None
-    ) -> Any:
-        raise NotImplementedError
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.regressor_tags.poor_score, tags.target_tags.positive_only = True, True
-        return tags

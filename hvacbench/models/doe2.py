@@ -7,8 +7,9 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 
 from hvacbench.arrays import FloatArray, require_shapes
-from hvacbench.models.base import in_blocks
-from hvacbench.models.chiller import ChillerModel, Conditions, Parameter, Sensors, robust_fit
+from hvacbench.models.chiller import Conditions, Parameter, Sensors, robust_fit
+from hvacbench.models.chiller_regressor import ChillerModel
+from hvacbench.models.predictors import in_blocks
 from hvacbench.plant import biquadratic
 
 # A log seldom tells capacity from efficiency, so each number has a normal prior, as (mean, standard deviation). Those

@@ -14,7 +14,7 @@ from hvacbench.arrays import FloatArray, require_shapes
 from hvacbench.common import InputError
 from hvacbench.models.base import Regressor
 from hvacbench.models.context import Context
-from hvacbench.models.linear import Plane
+from hvacbench.models.predictors import Plane
 
 MOST_LEARNED, MOST_SEEN = 8, 30  # Typical errors: the largest departure of the target, and of a history input.
 LEVEL = 100.0  # Added to the departures, since some built-in networks minimise a relative error.

@@ -8,7 +8,7 @@ import numpy as np
 
 from hvacbench.arrays import FloatArray, IntArray, require_shapes
 from hvacbench.common import compiled
-from hvacbench.models.base import in_blocks
+from hvacbench.models.predictors import in_blocks
 
 LEAF = -1
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from hvacbench.arrays import FloatArray, require_shapes
-from hvacbench.models.base import in_blocks
-from hvacbench.models.chiller import ChillerModel, Conditions, Parameter, Sensors, robust_fit
+from hvacbench.models.chiller import Conditions, Parameter, Sensors, robust_fit
+from hvacbench.models.chiller_regressor import ChillerModel
+from hvacbench.models.predictors import in_blocks
 
 ZERO_C_IN_K, LEAST_K, USUAL_K = 273.15, 200.0, 280.0
 MOST_DROP = 0.5  # Of the evaporator's absolute temperature. The equation has a pole where the drop is all of it.

@@ -4,25 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hvacbench.arrays import FloatArray, require_shapes
-from hvacbench.models.base import Regressor, in_blocks
+from hvacbench.arrays import FloatArray
+from hvacbench.models.base import Regressor
+from hvacbench.models.predictors import Plane
 from hvacbench.models.scaling import Scaling
 
 COLLINEAR = 1e-10  # Directions in which the scaled inputs vary less than this, relatively, are rounding error.
-
-
-@dataclass(frozen=True, eq=False)
-class Plane:
-    """x @ coefficients + intercept, in original units."""
-
-    coefficients: FloatArray
-    intercept: float
-
-    def __post_init__(self) -> None:
-        require_shapes(self, coefficients=(np.size(self.coefficients),), intercept=())
-
-    def predict(self, x: FloatArray) -> FloatArray:
-        return in_blocks(lambda block: block @ self.coefficients + self.intercept, x, len(self.coefficients), 1)
 
 
 @dataclass(eq=False, repr=False)

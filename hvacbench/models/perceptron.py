@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 
 from hvacbench.arrays import FloatArray, require_shapes
-from hvacbench.models.base import in_blocks
+from hvacbench.models.predictors import in_blocks
 from hvacbench.models.scaling import Scaling, scaled_columns
 from hvacbench.network import Activation, Weights, forward
 

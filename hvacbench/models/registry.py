@@ -12,7 +12,7 @@ _LU = {"hidden": 7, "activation": "sigmoid", "trainer": "sgd"}
 
 # Name: the class, as module.Class within this package, and the settings in which it departs from that class's defaults.
 _MODELS: dict[str, tuple[str, dict[str, Any]]] = {
-    "ensemble": ("ensemble.Ensemble", {}),
+    "ensemble": ("ensemble.regressor.Ensemble", {}),
     "gordon-ng": ("gordon_ng.GordonNg", {}),
     "doe2": ("doe2.Doe2", {}),
     "ann": ("neural.NeuralNetwork", {}),
@@ -54,7 +54,7 @@ def make_model(name: str, /, **settings: Any) -> "Regressor":
     if name not in _MODELS:
         raise InputError(f'unknown model "{name}". {suggest(name, _MODELS)}')
     home, presets = _MODELS[name]
-    module, _, class_name = home.partition(".")
+    module, _, class_name = home.rpartition(".")
     kind = getattr(import_module(f"{__package__}.{module}"), class_name)
     known = kind().get_params(deep=False)
     for setting in settings:

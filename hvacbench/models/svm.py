@@ -5,38 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.svm import SVR
 
-from hvacbench.arrays import FloatArray, require_shapes
-from hvacbench.models.base import Regressor, in_blocks
-from hvacbench.models.scaling import Scaling, scaled_columns
+from hvacbench.arrays import FloatArray
+from hvacbench.models.base import Regressor
+from hvacbench.models.predictors import SupportVectors
+from hvacbench.models.scaling import Scaling
 from hvacbench.models.settings import Count, NonNegative, Positive, RandomState
-
-
-@dataclass(frozen=True, eq=False)
-class SupportVectors:
-    """The scaled target is intercept + sum(coefficients * exp(-gamma |scaled inputs - vectors|^2))."""
-
-    input_scaling: Scaling
-    target_scaling: Scaling
-    vectors: FloatArray
-    coefficients: FloatArray
-    intercept: float
-    gamma: float
-
-    def __post_init__(self) -> None:
-        count, inputs = np.size(self.coefficients), scaled_columns(self.input_scaling, self.target_scaling)
-        require_shapes(self, vectors=(count, inputs), coefficients=(count,), intercept=(), gamma=())
-
-    def predict(self, x: FloatArray) -> FloatArray:
-        # -|a - b|^2 = 2 a.b - |a|^2 - |b|^2, so one matrix product gives every exponent.
-        ones = np.ones(len(self.vectors))
-        terms = self.gamma * np.vstack([2 * self.vectors.T, -ones, -np.square(self.vectors).sum(axis=1)])
-
-        def predict_block(block: FloatArray) -> FloatArray:
-            scaled = self.input_scaling.apply(block)
-            exponents = np.column_stack([scaled, np.square(scaled).sum(axis=1), np.ones(len(block))]) @ terms
-            return self.target_scaling.undo(np.exp(exponents, out=exponents) @ self.coefficients + self.intercept)
-
-        return in_blocks(predict_block, x, self.vectors.shape[1], len(self.vectors))
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

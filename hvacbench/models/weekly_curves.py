@@ -12,7 +12,8 @@ from sklearn.utils.validation import check_array, validate_data
 
 from hvacbench.arrays import BoolArray, FloatArray, IntArray, require_shapes
 from hvacbench.common import InputError, one_thread, suggest
-from hvacbench.models.base import BLOCK_CELLS, Regressor, in_blocks
+from hvacbench.models.base import Regressor
+from hvacbench.models.predictors import BLOCK_CELLS, in_blocks
 from hvacbench.models.settings import within
 
 WEEK_HOURS = 168

@@ -110,9 +110,9 @@ def read_archive(path: Path) -> tuple[Any, dict[str, np.ndarray]]:
 # Tag: the class, as module.Class within hvacbench. A module is imported only when a file needs it.
 KINDS = {
     "scaling": "models.scaling.Scaling",
-    "plane": "models.linear.Plane",
+    "plane": "models.predictors.Plane",
     "perceptron": "models.perceptron.Perceptron",
-    "support-vectors": "models.svm.SupportVectors",
+    "support-vectors": "models.predictors.SupportVectors",
     "forest": "models.forest.Forest",
     "blend": "models.ensemble.blend.Blend",
     "physical-blend": "models.ensemble.blend.PhysicalBlend",

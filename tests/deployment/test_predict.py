@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -145,3 +147,13 @@ def test_sensitivity_says_which_rows_it_shuffled(cli, network, log):
     new = json.loads(cli("sensitivity", network, "--data", "new.csv", "--json").stdout)
     assert "200 rows of new.csv" in new["method"] and new["held_out"]
     assert cli("sensitivity", network, "--seeds", 3).returncode == 2
+
+
+@pytest.mark.parametrize("name", ["ensemble", "ensemble-physical", "ann", "svm"])
+def test_predicting_loads_no_training_library(root, name):
+    model = root / "tests" / "fixtures" / "saved" / "format-2" / f"{name}.model"
+    code = (
+        "import sys, hvacbench; model = hvacbench.load_model(sys.argv[1]); "
+        "print(len(hvacbench.predict(model, model.rows.table(model.coding))) > 0, 'sklearn' in sys.modules)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code, model], text=True).split() == ["True", "False"]

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import scipy
 from scipy.linalg import cho_factor, cho_solve
-from scipy.optimize import minimize
-from scipy.spatial.distance import cdist
 
 from hvacbench.arrays import FloatArray, require_shapes
 from hvacbench.models.ensemble.frame import REACH, Views
@@ -72,7 +71,9 @@ class _Evidence:
         """The most probable settings: the three variances, the inputs' relevances and their curves' variances."""
         bounds = self.means[:, None] + np.array([-STRAY, STRAY])
         options = {"maxiter": ITERATIONS, "ftol": 1e-5}
-        logs = minimize(self.cost, self.means, jac=True, method="L-BFGS-B", bounds=bounds, options=options).x
+        logs = scipy.optimize.minimize(
+            self.cost, self.means, jac=True, method="L-BFGS-B", bounds=bounds, options=options
+        ).x
         self.cost(logs)
         return np.split(np.exp(logs), [3, 3 + len(self.gaps)])
 
@@ -122,5 +123,5 @@ class Process:
 
     def predict(self, views: Views) -> FloatArray:
         spaced = _spaced(views[0], self.knots, self.ranks)
-        surface = _matern(cdist(spaced.T * self.stretch, self.anchors)) @ self.heights
+        surface = _matern(scipy.spatial.distance.cdist(spaced.T * self.stretch, self.anchors)) @ self.heights
         return self.constant + views[0] @ self.plane + surface + sum(map(np.interp, spaced, self.grids, self.curves))
