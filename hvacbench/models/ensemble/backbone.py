@@ -14,6 +14,7 @@ from hvacbench.models.context import Sensor
 PRIOR = np.array([(0.3, 1.0), (0.5, 1.0), (0.2, 1.0), (0.02, 0.012), (0.02, 0.012), (0.0, 0.5)])
 MOST_LOAD, MOST_KELVINS = 10, 30  # Further from the centre than this, a reading is taken to be at the limit.
 LEAST_SHARE = 0.1  # Of the usual power. The target is divided by the backbone, which must stay clear of zero.
+DECIMALS = 10
 DIFFERENCES = [("cw_return", "cw_supply"), ("chw_return", "chw_supply"), ("cw_return", "chw_supply")]
 
 
@@ -72,8 +73,13 @@ class Backbone:
         return self.size * _shape(self.coefficients, self.centre, self.sensors.read(x))
 
     def features(self, x: FloatArray) -> FloatArray:
-        """The inputs, then the temperature differences, and last the backbone's own prediction."""
-        return np.column_stack([x, x @ self.differences, self.predict(x)])
+        """The inputs, then the temperature differences, and last the backbone's own prediction.
+
+        Ranks and trees tell apart values that differ in their last bit, which varies with the processor and the number
+        of rows. Rounding makes equal values equal.
+        """
+        differences, share = np.round(x @ self.differences, DECIMALS), np.round(self.predict(x) / self.size, DECIMALS)
+        return np.column_stack([x, differences, self.size * share])
 
     def excess(self, x: FloatArray) -> FloatArray:
         """The logarithm of the factor by which conditions harder than the `hardest` raise the power."""
