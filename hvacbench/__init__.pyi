@@ -3,7 +3,9 @@ from .config import Config as Config
 from .config import load_config as load_config
 from .dataset import Change as Change
 from .dataset import Dataset as Dataset
+from .deployment import Export as Export
 from .deployment import Update as Update
+from .deployment import export as export
 from .deployment import fit as fit
 from .deployment import predict as predict
 from .deployment import update as update

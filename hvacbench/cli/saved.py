@@ -1,4 +1,4 @@
-"""`fit`, `predict` and `update`."""
+"""`fit`, `predict`, `update` and `export`."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from hvacbench.cli.console import progress_bar, say, show
+from hvacbench.cli.console import print_json, progress_bar, say, show
 from hvacbench.cli.options import ConfigFile, Data, Jobs, Json
 from hvacbench.common import InputError
 
@@ -130,3 +130,19 @@ def update(
     }
     show(update_document(outcome), summary, as_json)
     say(f"Saved the {'updated' if outcome.kept else 'unchanged'} model as {out}")
+
+
+def export(
+    model: ModelFile,
+    out: Annotated[Path, Option("--out", metavar="FILE", help="The file to write: .onnx, .xlsx or .idf.")],
+    force: Annotated[bool, Option("--force", help="Let --out replace a file that is no earlier export.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Write a model as ONNX, as a workbook with live formulas, or as an EnergyPlus chiller."""
+    from hvacbench.deployment import export
+
+    written = export(model, out, force=force)
+    if as_json:
+        print_json({"out": out, "format": written.format, "notes": written.notes})
+    for line in [*written.notes, f"Wrote {out}"]:
+        say(line)

@@ -26,3 +26,4 @@ from .wording import listed as listed
 from .wording import listing as listing
 from .wording import number as number
 from .wording import printable as printable
+from .workbooks import text_cell as text_cell

@@ -1,4 +1,6 @@
 from .drift import Drift as Drift
+from .exporting import Export as Export
+from .exporting import export as export
 from .fitting import fit as fit
 from .predicting import Prediction as Prediction
 from .predicting import Tally as Tally

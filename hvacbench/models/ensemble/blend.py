@@ -64,16 +64,15 @@ class Blend:
 
     def learned(self, x: FloatArray) -> FloatArray:
         """What the members predict, before any meter's level and size, the exponential and the floor at zero."""
-
-        def predict_block(block: FloatArray) -> FloatArray:
-            coded = self.series.coded(block)
-            views = self.frame.views(coded if self.narrowing is None else coded @ self.narrowing)
-            smooth = self.smooth.predict(views)
-            trees = self.trees.predict(tree_features(views, smooth)) if self.trees else 0
-            return self.frame.target_scaling.undo(self.share * smooth + trees)
-
         width = len(self.smooth.heights) if isinstance(self.smooth, Process) else 0
-        return in_blocks(predict_block, x, self.inputs, max(width, WORKING_VALUES))
+        return in_blocks(self.learned_at_once, x, self.inputs, max(width, WORKING_VALUES))
+
+    def learned_at_once(self, block: FloatArray) -> FloatArray:
+        coded = self.series.coded(block)
+        views = self.frame.views(coded if self.narrowing is None else coded @ self.narrowing)
+        smooth = self.smooth.predict(views)
+        trees = self.trees.predict(tree_features(views, smooth)) if self.trees else 0
+        return self.frame.target_scaling.undo(self.share * smooth + trees)
 
     def finished(self, learned: FloatArray, x: FloatArray, times: FloatArray | None) -> FloatArray:
         """The prediction that follows from `learned`."""

@@ -31,13 +31,13 @@ def _spaced(z: FloatArray, knots: FloatArray, ranks: FloatArray) -> FloatArray:
     return (1 - RANK_SHARE) * z.T + RANK_SHARE * np.array(list(map(np.interp, z.T, knots, ranks)))
 
 
-def _matern(distance: FloatArray) -> FloatArray:
+def matern(distance: FloatArray) -> FloatArray:
     """Matérn's correlation of order 3/2, for distances already multiplied by the root of 3."""
     return (1 + distance) * np.exp(-distance)
 
 
 def _single(ours: FloatArray, theirs: FloatArray) -> FloatArray:
-    return _matern(np.abs(ours[:, None] - theirs) * (np.sqrt(3) / SINGLE_LENGTH))
+    return matern(np.abs(ours[:, None] - theirs) * (np.sqrt(3) / SINGLE_LENGTH))
 
 
 class _Evidence:
@@ -55,7 +55,7 @@ class _Evidence:
         settings, identity = np.exp(logs), np.eye(len(self.y))
         (joint, linear, noise), relevance, singles = np.split(settings, [3, 3 + len(self.gaps)])
         distance = np.sqrt(np.tensordot(relevance, self.gaps, 1))
-        correlation = _matern(distance)
+        correlation = matern(distance)
         signal = 1 + joint * correlation + linear * self.linear + np.tensordot(singles, self.singles, 1)
         factor = cho_factor(signal + noise * identity)
         self.coefficients, self.precision = cho_solve(factor, self.y), cho_solve(factor, identity)
@@ -123,5 +123,5 @@ class Process:
 
     def predict(self, views: Views) -> FloatArray:
         spaced = _spaced(views[0], self.knots, self.ranks)
-        surface = _matern(scipy.spatial.distance.cdist(spaced.T * self.stretch, self.anchors)) @ self.heights
+        surface = matern(scipy.spatial.distance.cdist(spaced.T * self.stretch, self.anchors)) @ self.heights
         return self.constant + views[0] @ self.plane + surface + sum(map(np.interp, spaced, self.grids, self.curves))

@@ -8,36 +8,34 @@ from typing import Any
 import pandas as pd
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
-from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 from rich.cells import cell_len
 
-from hvacbench.common import UNDEFINED, printable, replacing
+from hvacbench.common import UNDEFINED, replacing, text_cell
 from hvacbench.report.cells import cells_of, is_number, note_for
 from hvacbench.report.document import SIMULATED, Document, Table
 
 MOST_CELLS = 20_000
 """Of one sheet. Writing a workbook is slow, and the CSV file holds a long table whole."""
 SHEET_NAME_LENGTH = 31
-BOLD = Font(bold=True)
 
 
 def write_workbook(document: Document, path: Path) -> None:
     """A sheet of contents, with each table's title and note, then a sheet for each table with its header in row 1."""
     book, tables = Workbook(write_only=True), document.blocks(Table)
     contents = _sheet(book, "contents", [24, 60, 100])
-    contents.append([_text(contents, document.title, bold=True)])
+    contents.append([text_cell(contents, document.title, bold=True)])
     contents.append([SIMULATED] if document.simulated else [])
-    contents.append([_text(contents, header, bold=True) for header in ("Sheet", "Table", "Note")])
+    contents.append([text_cell(contents, header, bold=True) for header in ("Sheet", "Table", "Note")])
     for table in tables:
         frame = table.frame.head(MOST_CELLS // max(table.frame.shape[1], 1))
         sheet = _table_sheet(book, table)
         beside = [SIMULATED] * document.simulated + [note_for(table, len(frame))] * (len(frame) < len(table.frame))
-        headers = [_text(sheet, header, bold=True) for header in frame.columns]
-        sheet.append([*headers, None, _text(sheet, " ".join(beside))] if beside else headers)
+        headers = [text_cell(sheet, header, bold=True) for header in frame.columns]
+        sheet.append([*headers, None, text_cell(sheet, " ".join(beside))] if beside else headers)
         for row in frame.itertuples(index=False, name=None):
             sheet.append([_value(sheet, value) for value in row])
-        contents.append([_text(contents, text) for text in (sheet.title, table.title, note_for(table, len(frame)))])
+        contents.append([text_cell(contents, text) for text in (sheet.title, table.title, note_for(table, len(frame)))])
     with replacing(path) as scratch:
         book.save(scratch)
 
@@ -56,15 +54,6 @@ def _table_sheet(book: Workbook, table: Table) -> Any:
     return sheet
 
 
-def _text(sheet: Any, text: object, bold: bool = False) -> Any:
-    cell = WriteOnlyCell(sheet, printable(text))
-    if cell.data_type != "s":  # openpyxl took it for a formula or an error code.
-        cell.data_type, cell.quotePrefix = "s", True
-    if bold:
-        cell.font = BOLD
-    return cell
-
-
 def _value(sheet: Any, value: Any) -> Any:
     if is_number(value):
         return value if math.isfinite(value) else UNDEFINED
@@ -74,4 +63,4 @@ def _value(sheet: Any, value: Any) -> Any:
         cell = WriteOnlyCell(sheet, value.replace(tzinfo=None))  # Excel has no time zones.
         cell.number_format = "yyyy-mm-dd hh:mm"
         return cell
-    return value if isinstance(value, bool) else _text(sheet, value)
+    return value if isinstance(value, bool) else text_cell(sheet, value)

@@ -1,0 +1,1 @@
+"""A saved model in other programs' formats. `arithmetic` gives the steps for both ONNX and the workbook."""
