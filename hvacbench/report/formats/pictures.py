@@ -91,7 +91,7 @@ def _laid_out(figure: Figure, simulated: bool) -> "Canvas":
     FigureCanvasAgg(canvas)
     figure.draw(canvas)
     title = short(figure.title or figure.name.replace("-", " ").capitalize(), 72)
-    canvas.suptitle(title, x=0.06 / width, y=1 - 0.07 / height, ha="left", fontsize=10, fontweight="bold")
+    canvas.suptitle(title, x=0.06 / width, y=1 - 0.07 / height, ha="left", fontsize=11)
     _plain_ticks(canvas)
     if engine := canvas.get_layout_engine():
         engine.execute(canvas)
