@@ -108,7 +108,8 @@ def _connected(address: str) -> Iterator[_Cluster]:
             from distributed import Client
         except ImportError as error:
             raise InputError('Dask is not installed. In the checkout, run: pip install ".[cluster]"') from error
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # Its tracebacks would bury our message.
+        for logger in ("distributed", "distributed.client"):  # Their tracebacks would bury our message.
+            logging.getLogger(logger).setLevel(logging.CRITICAL)
         try:
             with warnings.catch_warnings(action="ignore"):
                 client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     from hvacbench.experiment import Checked
 
 
-def account_section(account: Account, findings: Sequence[Finding]) -> Section:
+def account_section(account: Account, findings: Sequence[Finding], in_terminal: bool = True) -> Section:
     steps = [(f"{'Less' if rows > 0 else 'Plus'}: {rule}", abs(rows)) for rule, rows in account.dropped.items()]
     frame = pd.DataFrame([("Read", account.read), *steps, ("Used", account.used)], columns=["Step", "Rows"])
-    table = Table("row-account", "Where every row went", frame, formats={"Rows": ",d"}, in_terminal=True)
+    table = Table("row-account", "Where every row went", frame, formats={"Rows": ",d"}, in_terminal=in_terminal)
     return Section("The data", [table, *(Text(finding.message, "warning") for finding in findings)])
 
 

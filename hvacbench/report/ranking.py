@@ -108,7 +108,7 @@ def _grade_table(name: str, title: str, grades: pd.DataFrame, keys: list[str], i
     return Table(name, title, frame_of(columns), note, dict.fromkeys(figures, ".3f"), in_terminal)
 
 
-def grey_blocks(grades: pd.DataFrame, normalisation: str, terminal_rows: int) -> list[Block]:
+def grey_blocks(grades: pd.DataFrame, normalisation: str, in_terminal: bool) -> list[Block]:
     """Grades over all rows under each normalisation there is, then within each group under the chosen one."""
     chosen = grades[grades["normalisation"] == normalisation]
     inputs = list(chosen[chosen["group"].isna()].sort_values("grade", ascending=False)["input"])
@@ -138,10 +138,12 @@ def grey_blocks(grades: pd.DataFrame, normalisation: str, terminal_rows: int) ->
     keys = ["normalisation", "input"] if len(methods) > 1 else ["input"]
     how = "" if len(methods) > 1 else f", {normalisation} normalisation"
     title = f"Grey relational grades{how} (as Lu et al., Table 1)"
-    blocks.append(_grade_table("grey-grades", title, overall, keys, len(overall) <= terminal_rows))
+    blocks.append(_grade_table("grey-grades", title, overall, keys, in_terminal))
     if len(groups := chosen.dropna(subset="group")):
         title = f"Grades within each group, {normalisation} normalisation"
-        blocks.append(_grade_table("grey-groups", title, groups, ["group", "input"], len(groups) <= SHORT_ROWS))
+        blocks.append(
+            _grade_table("grey-groups", title, groups, ["group", "input"], in_terminal and len(groups) <= SHORT_ROWS)
+        )
     return blocks
 
 
@@ -155,6 +157,6 @@ def grey_document(found: "GreyRelation") -> Document:
         f"highest grade ({first['grade']:.3f}). "
     ) + (f"Above what shuffled rows would earn: {listed(related)}." if related else "No grade is above chance.")
     blocks = [Text(finding, "lead"), *(Text(note, "warning") for note in found.notes)]
-    blocks_of_grades = grey_blocks(table, found.normalisation, terminal_rows=len(table))
+    blocks_of_grades = grey_blocks(table, found.normalisation, in_terminal=True)
     sections = [Section("Grey relation", [*blocks, *blocks_of_grades])]
     return Document(f"{found.name}: what moves with {found.target}", sections, found.simulated)

@@ -34,7 +34,7 @@ def cluster(tmp_path_factory):
             start("worker", address, "--nthreads", "2", "--no-nanny")
         with distributed.Client(address, set_as_default=False) as client:
             client.wait_for_workers(2, timeout=120)
-        yield address, processes[1:]
+        yield address, *processes
     finally:
         for process in processes:
             process.kill()
@@ -42,7 +42,7 @@ def cluster(tmp_path_factory):
 
 
 def test_the_numbers_equal_a_local_run_even_when_a_worker_is_killed(cluster, table, config_for):
-    address, workers = cluster
+    address, _, *workers = cluster
     config = config_for(table, ["ann", "svm", {"jade-ann": {"generations": 30}}], folds=6, repeats=2)
     local = hvacbench.run(config, jobs=1).predictions
 
@@ -54,6 +54,18 @@ def test_the_numbers_equal_a_local_run_even_when_a_worker_is_killed(cluster, tab
         remote = hvacbench.run(config, cluster=address, progress=progress).predictions
         pd.testing.assert_frame_equal(remote, local, check_exact=True)
     assert workers[0].wait(5) != 0
+
+
+def test_a_lost_scheduler_gets_one_message(cluster, root, tmp_path):
+    address, scheduler, *_ = cluster
+    command = [sys.executable, "-m", "hvacbench", "run", root / "configs/chiller.yaml", "--cluster", address]
+    with subprocess.Popen([*command, "--out", tmp_path], stderr=subprocess.PIPE, encoding="utf-8") as process:
+        while not list(tmp_path.glob(".hvacbench/fits/*")) and process.poll() is None:
+            time.sleep(0.05)
+        scheduler.kill()
+        messages = process.communicate(timeout=120)[1]
+    assert "Traceback" not in messages
+    assert messages.splitlines()[-1].startswith(f"--cluster {address}: ")
 
 
 def test_an_unreachable_scheduler_is_a_clear_error(table, config_for):

@@ -26,7 +26,7 @@ def _summary(run: Run) -> Table:
         f"{name} is a category with {table[name].nunique():,} levels." for name in table if name not in numbers
     )
     title = f"Summary of the {len(table):,} rows used (as Zhu et al., Table 1)"
-    return Table("data-summary", title, frame, note, dict.fromkeys(figures, SIGNIFICANT), len(frame) <= SHORT_ROWS)
+    return Table("data-summary", title, frame, note, dict.fromkeys(figures, SIGNIFICANT))
 
 
 def _split_rows(run: Run) -> Iterator[Block]:
@@ -43,5 +43,5 @@ def _split_rows(run: Run) -> Iterator[Block]:
 
 def data_section(run: Run) -> Section:
     findings = [Finding(**finding) for finding in run.manifest["findings"]]
-    section = account_section(Account(**run.manifest["account"]), findings)
+    section = account_section(Account(**run.manifest["account"]), findings, in_terminal=False)
     return replace(section, blocks=[*section.blocks, _summary(run), *_split_rows(run)])

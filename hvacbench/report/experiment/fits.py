@@ -13,8 +13,6 @@ from hvacbench.report.figures.training import COLUMNS, draw_convergence, draw_hi
 from hvacbench.report.plotting import WIDTH, grid_inches
 from hvacbench.report.ranking import grey_blocks, importance_blocks, shuffling_measure, weight_measure
 
-TERMINAL_INPUTS = 20
-
 
 def _importance(run: Run) -> list[Block]:
     """Shuffling is shown for the recommended model, and weight shares for the best of the networks."""
@@ -28,7 +26,7 @@ def _importance(run: Run) -> list[Block]:
 
 def inputs_section(run: Run) -> Section:
     grey = run.results.grey
-    grades = grey_blocks(grey, grey["normalisation"].iloc[0], TERMINAL_INPUTS) if len(grey) else []
+    grades = grey_blocks(grey, grey["normalisation"].iloc[0], in_terminal=False) if len(grey) else []
     return Section("Which inputs matter", [*_importance(run), *grades])
 
 

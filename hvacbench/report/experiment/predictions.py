@@ -7,7 +7,7 @@ import pandas as pd
 
 from hvacbench.analysis import relative_errors
 from hvacbench.arrays import FloatArray
-from hvacbench.report.cells import SHORT_ROWS, frame_of
+from hvacbench.report.cells import frame_of
 from hvacbench.report.document import Block, Figure, Section, Table, Text
 from hvacbench.report.experiment.run import Run
 from hvacbench.report.figures.errors import (
@@ -115,8 +115,8 @@ def _sample_blocks(run: Run) -> Iterator[Block]:
     yield Table(
         "sample-predictions", f"Predicted {target} for each test sample", frame_of([*known, *predicted.items()]), note
     )
-    title, short = "Relative error of each test sample (%)", len(predicted) <= SHORT_ROWS
-    yield Table("sample-errors", title, frame_of([*known, *relative]), note, in_terminal=short)
+    title = "Relative error of each test sample (%)"
+    yield Table("sample-errors", title, frame_of([*known, *relative]), note)
 
 
 def predictions_section(run: Run) -> Section:

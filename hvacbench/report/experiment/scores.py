@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.analysis import METRICS
-from hvacbench.report.cells import SHORT_ROWS, frame_of
+from hvacbench.report.cells import frame_of
 from hvacbench.report.document import Block, Figure, Section, Table, Text
 from hvacbench.report.experiment.run import Run
 from hvacbench.report.figures.scores import LOWEST_R2, draw_folds
@@ -82,7 +82,7 @@ def _fold_blocks(run: Run, protocols: list[str]) -> Iterator[Block]:
     title = f"{run.metric_title('rmse')} in each of {run.described(protocols[0])}"
     frame = frame_of([("Fold", errors.index), *errors.items()])
     note = "The first repeat. folds.csv has every repeat, protocol and metric."
-    yield Table("fold-errors", title, frame, note, in_terminal=len(frame) <= SHORT_ROWS)
+    yield Table("fold-errors", title, frame, note)
 
 
 def scores_section(run: Run) -> Section:
