@@ -1,3 +1,5 @@
+from .effects import category_effect as category_effect
+from .effects import numeric_effect as numeric_effect
 from .grey import NORMALISATIONS as NORMALISATIONS
 from .grey import grey_grades as grey_grades
 from .grey import normalise as normalise

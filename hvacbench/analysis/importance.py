@@ -26,16 +26,21 @@ def permutation_importance(
     column_sets: Sequence[Sequence[int]],
     rng: np.random.Generator,
     shuffles: int = 3,
+    donors: FloatArray | None = None,
 ) -> FloatArray:
-    """The rise in RMSE when each set of columns is shuffled together, as the mean of `shuffles` tries."""
-    stacked, observed = np.tile(x, (shuffles, 1)), np.tile(y, shuffles)
-    order = np.concatenate([rng.permutation(len(y)) for _ in range(shuffles)])
+    """The rise in RMSE when each set of columns is shuffled together, as the mean of `shuffles` tries.
+
+    The new values come from the rows of `donors`, or else of `x`. Shuffling among rows that are alike shows nothing.
+    """
+    donors = x if donors is None else donors
+    stacked, observed = np.tile(x, (shuffles, 1)), np.split(np.tile(y, shuffles), shuffles)
+    order = np.concatenate([np.resize(rng.permutation(len(donors)), len(y)) for _ in range(shuffles)])
     intact = rmse(y, predict(x))
     rises = []
     for columns in map(list, column_sets):
-        shuffled = stacked.copy()
-        shuffled[:, columns] = x[:, columns][order]
-        predicted = predict(shuffled)
-        tries = zip(np.split(observed, shuffles), np.split(predicted, shuffles), strict=True)
+        own = stacked[:, columns]
+        stacked[:, columns] = donors[:, columns][order]
+        tries = zip(observed, np.split(predict(stacked), shuffles), strict=True)
         rises.append(np.mean([rmse(*pair) for pair in tries]) - intact)
+        stacked[:, columns] = own
     return np.array(rises)

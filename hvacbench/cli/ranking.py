@@ -36,7 +36,7 @@ def sensitivity(
     jobs: Jobs = None,
     as_json: Json = False,
 ) -> None:
-    """Rank the inputs by a network's weights and by permutation importance.
+    """Rank the inputs by a network's weights and by permutation importance, and show each one's effect.
 
     A saved model is tested on the rows of --data, or else on its own training rows.
     """
@@ -51,7 +51,7 @@ def sensitivity(
     if out:
         write_document(document, out)
     summary = {name: getattr(found, name) for name in ("model", "simulated", "method", "held_out")}
-    show(document, summary | {"inputs": found.table}, as_json)
+    show(document, summary | {"inputs": found.table, "effects": found.effect_table}, as_json)
 
 
 def grey_relation(

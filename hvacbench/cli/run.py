@@ -46,6 +46,8 @@ def _summary(found: "Results | League", out: Path) -> dict[str, Any]:
         "verdict": asdict(found.verdict),
         "scores": found.scores,
         "comparisons": found.comparisons,
+        "planned": found.planned,
+        "chosen": found.chosen,
         "failed": found.failures,
         "rows": found.manifest["account"],
         "notes": found.manifest["notes"],

@@ -216,7 +216,7 @@ def _anchored(config: Config, folder: Path) -> Config:
 
 
 def load_configs(source: ConfigSource, data: FileSource | None = None, own: Sequence[str] = ()) -> list[Config]:
-    """As `load_config`, with a config for each target. `own` has the labels of models that Python will add."""
+    """As `load_config`, with a config for each target."""
     if isinstance(source, Config):
         configs = [source]
     elif isinstance(source, Mapping):
@@ -236,7 +236,7 @@ def load_configs(source: ConfigSource, data: FileSource | None = None, own: Sequ
         return [config.model_copy(update={"data": config.data.at(data)}) for config in configs]
 
 
-def load_config(source: ConfigSource, data: FileSource | None = None) -> Config:
+def load_config(source: ConfigSource, data: FileSource | None = None, own: Sequence[str] = ()) -> Config:
     """Read and check a config. Its data is not read yet.
 
     Parameters
@@ -244,12 +244,13 @@ def load_config(source: ConfigSource, data: FileSource | None = None) -> Config:
     source : a YAML file's path, a dictionary or a `Config`. Relative paths start at the file's folder, or else at
         the current one. In a dictionary, `data.path` may be a DataFrame
     data : a file, folder, glob or DataFrame to read in place of `data.path`
+    own : the labels of regressors that you will add from Python, which `reference` and `validation.compare` may name
 
     Returns
     -------
     Config : with absolute paths. A bad key or value raises `InputError`
     """
-    config, *others = load_configs(source, data)
+    config, *others = load_configs(source, data, own)
     if others:
         with located(config.origin):
             raise InputError("data.target: only `run` takes several targets. Name one here.")

@@ -14,7 +14,17 @@ from hvacbench import __version__
 from hvacbench.analysis import FEWEST_ERRORS, HISTORY_INPUTS, METRICS, Errors, Intervals, Support
 from hvacbench.common import InputError, located, one_thread
 from hvacbench.config import Config, ConfigSource, ModelChoice, load_config
-from hvacbench.experiment import LocalCores, Plan, Progress, Results, most_trusted, plan_experiment, run_plan, seeded
+from hvacbench.experiment import (
+    LocalCores,
+    Plan,
+    Progress,
+    Results,
+    most_trusted,
+    plan_experiment,
+    run_plan,
+    seeded,
+    tuned,
+)
 from hvacbench.models import Context, for_context
 from hvacbench.reading import SECOND
 from hvacbench.storage import Card, SavedModel, TrainingRows
@@ -31,6 +41,7 @@ def _trusted_part(plan: Plan) -> Plan:
 
 def _require_plain_settings(choices: Sequence[ModelChoice]) -> None:
     for choice in choices:
+        choice.require_built_in()
         try:
             json.dumps(choice.settings)
         except TypeError:
@@ -86,9 +97,8 @@ def _card(config: Config, plan: Plan, results: Results, choice: ModelChoice, not
 
 def fitted(choice: ModelChoice, seed: int, x: pd.DataFrame, y: Any, context: Context, previous: Any = None) -> Any:
     """The chosen regressor fitted on these rows, starting from the predictor `previous` where it can."""
-    regressor = for_context(seeded(choice, seed), context)
     with choice.fitting():
-        return regressor.refit(previous, x, y, context)
+        return for_context(seeded(choice, seed), context).refit(previous, x, y, context)
 
 
 def fit(
@@ -125,11 +135,15 @@ def fit(
         label, error = next(iter(results.failures.items()))
         raise InputError(f"{label} failed ({error}), and no other model could be used. Check its settings.")
     choice = next(choice for choice in choices if choice.label == results.verdict.model)
+    notes = []
+    if choice.searched:
+        place = tuned(choice, plan.dataset, config.validation, results.verdict.protocol)
+        choice, notes = choice.at(place), [f"{choice.search_note(place, 'all rows')} `update` keeps that choice."]
     x = plan.dataset.features
     context = plan.dataset.described.context(list(x))
     regressor = fitted(choice, config.validation.seed, x, plan.dataset.target.to_numpy(float), context)
     errors = _out_of_fold_errors(results)
-    intervals, notes = Intervals.of(errors), list(regressor.notes_)
+    intervals, notes = Intervals.of(errors), [*notes, *regressor.notes_]
     if intervals is None:
         notes.append(f"Intervals need {FEWEST_ERRORS} tested rows, so `lower` and `upper` will be empty. Test more.")
     card = _card(config, plan, results, choice, notes)

@@ -20,6 +20,7 @@ from .results import Results as Results
 from .results import load_results as load_results
 from .running import Progress as Progress
 from .running import run_plan as run_plan
+from .running import tuned as tuned
 from .verdict import Threshold as Threshold
 from .verdict import Verdict as Verdict
 from .verdict import baseline_of as baseline_of

@@ -11,6 +11,7 @@ import numpy as np
 import hvacbench
 from hvacbench.config import ModelChoice
 from hvacbench.experiment.fitting import Job, Outcome, Sample
+from hvacbench.models import is_built_in
 from hvacbench.storage import FitFile
 
 LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pandas")
@@ -37,14 +38,14 @@ def data_hash(sample: Sample) -> str:
 
 
 def _key(job: Job) -> bytes | None:
-    """None for a job that involves a user's own object, whose code may have changed."""
-    if not isinstance(job.model, ModelChoice):
+    """None for a job that involves a user's own object or another package's model, whose code may have changed."""
+    if not (isinstance(job.model, ModelChoice) and is_built_in(job.model.name)):
         return None
     try:
         described = json.dumps([job.model.name, job.model.settings, job.seed, job.explain], sort_keys=True)
     except TypeError:  # A setting is such an object, as an initialiser is.
         return None
-    return described.encode() + job.split.roles.tobytes()
+    return described.encode() + b"".join(split.roles.tobytes() for split in (job.split, *job.inner))
 
 
 class FitCache:

@@ -2,24 +2,28 @@
 
 import time
 import warnings
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from hvacbench.analysis import garson_shares, permutation_importance
-from hvacbench.arrays import FloatArray
+from hvacbench.analysis import category_effect, garson_shares, numeric_effect, permutation_importance, rms
+from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.common import gist, one_thread
 from hvacbench.config import ModelChoice
 from hvacbench.dataset import InputCoding
 from hvacbench.experiment.contenders import Contender
 from hvacbench.experiment.protocols import Split
-from hvacbench.models import Context, for_context, predict_at
+from hvacbench.models import Context, Regressor, for_context, predict_at
 
 EXPLAINED_ROWS = 2000
-"""Permutation importance uses at most this many test rows."""
+"""Permutation importance and effects use at most this many rows."""
+EXPLAINED_CELLS, FEWEST_EXPLAINED = 2 * 10**8, 50
+"""Each input costs a pass over all columns, so a wide table gets fewer rows."""
+EFFECT_INPUTS = 36
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,11 @@ class Sample:
             np.ascontiguousarray(features.to_numpy()), np.asarray(target, float), tuple(sources), tuple(sets), context
         )
 
+    @property
+    def explained_rows(self) -> int:
+        rows = EXPLAINED_CELLS // (len(self.columns) * len(self.column_sets))
+        return min(max(rows, FEWEST_EXPLAINED), EXPLAINED_ROWS)
+
     def frame(self, x: FloatArray) -> pd.DataFrame:
         return pd.DataFrame(x, columns=list(self.columns), copy=False)
 
@@ -52,6 +61,9 @@ class Job:
     seed: int
     explain: bool
     """Also measure the inputs' importance, and keep the training curves."""
+    inner: tuple[Split, ...] = ()
+    """Splits of the training rows, on which the model's lists are searched."""
+    effects: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,6 +74,9 @@ class Outcome:
     notes: list[str] = field(default_factory=list)
     curves: dict[str, list[tuple[int, float]]] = field(default_factory=dict)
     importance: dict[str, list[float]] = field(default_factory=dict)
+    effects: list[tuple[int, float, float]] = field(default_factory=list)
+    chosen: int = 0
+    """The place in the model's grid that its search chose."""
 
 
 def seeded(model: Contender, seed: int) -> Any:
@@ -82,40 +97,79 @@ def _curves(regressor: Any) -> dict[str, list[tuple[int, float]]]:
     return curves
 
 
-def input_importance(predict: Any, predictor: Any, sample: Sample, rows: Any, seed: int) -> dict[str, list[float]]:
-    """Permutation importance on `rows`, and Eq. 15 if the predictor is a single network."""
+def input_importance(
+    predict: Any, predictor: Any, sample: Sample, rows: IntArray, donors: FloatArray, seed: int
+) -> dict[str, list[float]]:
+    """Permutation importance on `rows`, with values from `donors`, and Eq. 15 if the predictor is a single network."""
     rng = np.random.default_rng(seed)
-    rows = rng.permutation(rows)[:EXPLAINED_ROWS]
-    found = {"permutation": permutation_importance(predict, sample.x[rows], sample.y[rows], sample.column_sets, rng)}
+    rows = rng.permutation(rows)[: sample.explained_rows]
+    rises = permutation_importance(predict, sample.x[rows], sample.y[rows], sample.column_sets, rng, donors=donors)
+    found = {"permutation": rises}
     if hasattr(predictor, "input_weights"):
         shares = garson_shares(predictor.input_weights, predictor.output_weights)
         found["garson"] = np.array([shares[list(columns)].sum() for columns in sample.column_sets])
     return {kind: values.tolist() for kind, values in found.items()}
 
 
-def _fit(sample: Sample, job: Job) -> Outcome:
-    regressor, train, test = for_context(seeded(job.model, job.seed), sample.context), job.split.train, job.split.test
+def input_effects(predict: Any, sample: Sample, rises: Sequence[float]) -> list[tuple[int, float, float]]:
+    """The input's place, a value or a level's place, and the effect there, for the inputs with the largest `rises`.
 
-    told = {"context": sample.context.of_rows(train)} if isinstance(job.model, ModelChoice) else {}
+    Every fit of one table uses the same rows, and so the same values.
+    """
+    x = sample.x[np.random.default_rng(0).permutation(len(sample.x))[:EXPLAINED_ROWS]]
+    points = []
+    for place in sorted(np.argsort(np.negative(rises), kind="stable")[:EFFECT_INPUTS].tolist()):
+        first, *others = columns = list(sample.column_sets[place])
+        values, effects = category_effect(predict, x, columns) if others else numeric_effect(predict, x, first)
+        points += [(place, value, effect) for value, effect in zip(values.tolist(), effects.tolist(), strict=True)]
+    return points
+
+
+def _trained(sample: Sample, model: Contender, rows: IntArray, seed: int) -> tuple[Any, Callable[..., FloatArray]]:
+    """The regressor fitted on these rows, and its prediction from an array and perhaps times."""
+    own = seeded(model, seed)
+    told = {"context": sample.context.of_rows(rows)} if isinstance(own, Regressor) else {}
+    regressor = for_context(own, sample.context)
+    regressor.fit(sample.frame(sample.x[rows]), sample.y[rows], **told)
 
     def predict(x: FloatArray, times: FloatArray | None = None) -> FloatArray:
         if told:  # Checking a frame would take longer than predicting from it.
             return predict_at(regressor.predictor_, x, times)
         return np.asarray(regressor.predict(sample.frame(x)), dtype=float).reshape(len(x))
 
+    return regressor, predict
+
+
+def search(sample: Sample, model: ModelChoice, rows: IntArray, splits: Sequence[Split], seed: int) -> int:
+    """The place in the model's grid with the lowest RMSE, pooled over these splits of `rows`."""
+
+    def error(candidate: ModelChoice) -> float:
+        errors = []
+        for split in splits:
+            predict, test = _trained(sample, candidate, rows[split.train], seed)[1], rows[split.test]
+            errors.append(sample.y[test] - predict(sample.x[test], sample.context.of_rows(test).times))
+        return rms(np.concatenate(errors))
+
+    return model.best_place(error)
+
+
+def _fit(sample: Sample, job: Job) -> Outcome:
+    model, train, test, chosen = job.model, job.split.train, job.split.test, 0
     start = time.perf_counter()
-    regressor.fit(sample.frame(sample.x[train]), sample.y[train], **told)
+    if job.inner and isinstance(model, ModelChoice):
+        model = model.at(chosen := search(sample, model, train, job.inner, job.seed))
+    regressor, predict = _trained(sample, model, train, job.seed)
     seconds = time.perf_counter() - start
-    predicted, notes = (
-        predict(sample.x[test], sample.context.of_rows(test).times),
-        list(getattr(regressor, "notes_", ())),
-    )
+    predicted = predict(sample.x[test], sample.context.of_rows(test).times)
     if not np.isfinite(predicted).all():
         raise ArithmeticError("its predictions are not finite numbers")
+    outcome = Outcome(predicted, seconds, notes=list(getattr(regressor, "notes_", ())), chosen=chosen)
     if not job.explain:
-        return Outcome(predicted, seconds, notes=notes)
-    importance = input_importance(predict, getattr(regressor, "predictor_", None), sample, test, job.seed)
-    return Outcome(predicted, seconds, notes=notes, curves=_curves(regressor), importance=importance)
+        return outcome
+    donors = sample.x[np.random.default_rng(job.seed).permutation(train)[:EXPLAINED_ROWS]]
+    importance = input_importance(predict, getattr(regressor, "predictor_", None), sample, test, donors, job.seed)
+    effects = input_effects(predict, sample, importance["permutation"]) if job.effects else []
+    return replace(outcome, curves=_curves(regressor), importance=importance, effects=effects)
 
 
 def run_job(sample: Sample, job: Job) -> Outcome:

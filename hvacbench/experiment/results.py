@@ -140,6 +140,12 @@ class Results:
         return compare_models(self.all_scores, self.all_folds, self.manifest)
 
     @property
+    def chosen(self) -> pd.DataFrame:
+        """model, protocol, repeat, fold, setting, value: what each fit chose, for the settings that were lists."""
+        table = pd.DataFrame(self.manifest.get("chosen", []), columns=[*SPLIT, "setting", "value"], dtype=object)
+        return table.astype({"repeat": int, "fold": int})
+
+    @property
     def planned(self) -> pd.DataFrame:
         """The rows of `comparisons` that `validation.compare` names. Only they share their Holm's adjustment."""
         table = self.comparisons

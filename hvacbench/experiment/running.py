@@ -10,16 +10,17 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.common import InputError
-from hvacbench.config import Config, ModelChoice, without_folders
-from hvacbench.dataset import WATCHED_MACHINES, change_sentences, track_dataset
+from hvacbench.config import Config, ModelChoice, ValidationSettings, without_folders
+from hvacbench.dataset import WATCHED_MACHINES, Dataset, change_sentences, track_dataset
 from hvacbench.experiment.cache import FitCache, data_hash, versions
 from hvacbench.experiment.contenders import Contender
-from hvacbench.experiment.fitting import Job, Outcome, Sample
+from hvacbench.experiment.fitting import Job, Outcome, Sample, search
 from hvacbench.experiment.grey import grey_table
 from hvacbench.experiment.pairings import pairings
 from hvacbench.experiment.plan import Plan
 from hvacbench.experiment.protocols import PROTOCOLS
 from hvacbench.experiment.results import Results
+from hvacbench.experiment.tuning import inner_splits
 from hvacbench.experiment.workers import Backend
 from hvacbench.models import PHYSICAL_MODELS, SET_ASIDE, set_aside
 from hvacbench.quantities import ROLES_NEEDED, describes_a_chiller
@@ -29,7 +30,7 @@ Progress = Callable[[int, int], None]
 Finished = Sequence[tuple[Job, Outcome]]
 
 
-def _complete(
+def complete(
     sample: Sample, jobs: Sequence[Job], backend: Backend, cache: FitCache, progress: Progress | None
 ) -> tuple[Finished, int]:
     """Every job with its outcome, and how many of them had to be trained."""
@@ -90,7 +91,7 @@ def _curves(finished: Finished) -> pd.DataFrame:
     return pd.DataFrame(points, columns=["model", "repeat", "kind", "step", "value"])
 
 
-def _importance(finished: Finished, inputs: Sequence[str]) -> pd.DataFrame:
+def importance_table(finished: Finished, inputs: Sequence[str]) -> pd.DataFrame:
     values = [
         (job.model.label, job.split.repeat, name, garson, permutation)
         for job, outcome in finished
@@ -105,7 +106,7 @@ def _importance(finished: Finished, inputs: Sequence[str]) -> pd.DataFrame:
     return pd.DataFrame(values, columns=["model", "repeat", "input", "garson", "permutation"])
 
 
-def _notes(plan: Plan, sample: Sample, finished: Finished) -> list[str]:
+def notes_of(plan: Plan, sample: Sample, finished: Finished) -> list[str]:
     """Each fit sets aside readings of its own rows. They are told of once, for the whole table."""
     notes = dict.fromkeys([*plan.notes, *(note for _, outcome in finished for note in outcome.notes)])
     aside = [note for note in notes if note.startswith(SET_ASIDE)]
@@ -126,7 +127,7 @@ def _physical_parameters(sample: Sample, models: Sequence[Contender]) -> dict[st
 def _manifest(config: Config, plan: Plan, models: Sequence[Contender]) -> dict[str, Any]:
     dataset = plan.dataset
     steps = [c for track in track_dataset(dataset, WATCHED_MACHINES) for c in track.changes if c.kind == "step"]
-    described = [{"label": model.label, "name": model.name, "settings": _settings(model.build())} for model in models]
+    described = [{"label": model.label, "name": model.name, "settings": _settings(model)} for model in models]
     return {
         "format": FORMAT,
         "name": config.name,
@@ -151,11 +152,59 @@ def _manifest(config: Config, plan: Plan, models: Sequence[Contender]) -> dict[s
     }
 
 
-def _settings(regressor: Any) -> dict[str, Any]:
+def _searched(model: Contender) -> dict[str, list[Any]]:
+    return model.searched if isinstance(model, ModelChoice) else {}
+
+
+def _plain(value: Any) -> Any:
+    return value if isinstance(value, int | float | str | None) else repr(value)
+
+
+def _settings(model: Contender) -> dict[str, Any]:
+    regressor = (model.at(0) if isinstance(model, ModelChoice) else model).build()
     settings = regressor.get_params(deep=False) if hasattr(regressor, "get_params") else {}
-    return {
-        key: value if isinstance(value, int | float | str | None) else repr(value) for key, value in settings.items()
-    }
+    return {key: _plain(value) for key, value in (settings | _searched(model)).items()}
+
+
+def chosen_values(finished: Finished) -> list[dict[str, Any]]:
+    """What each fit's search chose: a record for each searched setting."""
+    return [
+        _place(job) | {"setting": setting, "value": _plain(value)}
+        for job, outcome in finished
+        if job.inner and isinstance(job.model, ModelChoice)
+        for setting, value in job.model.grid[outcome.chosen].items()
+    ]
+
+
+def sample_of(dataset: Dataset) -> Sample:
+    context = dataset.described.context(list(dataset.coding.sources))
+    return Sample.of(dataset.coding, dataset.features, dataset.target, context)
+
+
+def jobs_of(config: Config, plan: Plan, models: Sequence[Contender]) -> list[Job]:
+    """Every model on every split. The hold-out fits, or else the first split's, are also explained."""
+    if not models:
+        raise InputError("models: the list is empty. Name at least one model, or leave the key out.")
+    dataset, splits, settings = plan.dataset, plan.splits, config.validation
+    for model in models:
+        if model.name in PHYSICAL_MODELS and not describes_a_chiller(dataset.settings.roles):
+            raise InputError(f"{model.label}: {ROLES_NEEDED}", "data.roles")
+    explained = plan.schemes["holdout"].splits if "holdout" in plan.schemes else splits[:1]
+    is_tuned = any(map(_searched, models))
+    inner = [inner_splits(dataset, settings, split.protocol, split.train) if is_tuned else () for split in splits]
+    return [
+        Job(model, split, split.seed(settings.seed), any(split is e for e in explained), own * bool(_searched(model)))
+        for model in models
+        for split, own in zip(splits, inner, strict=True)
+    ]
+
+
+def tuned(choice: ModelChoice, dataset: Dataset, settings: ValidationSettings, protocol: str) -> int:
+    """The place in the model's grid that a search on all rows chooses, on splits like those of `protocol`."""
+    rows = np.arange(len(dataset.table))
+    splits = inner_splits(dataset, settings, protocol, rows)
+    with choice.fitting():
+        return search(sample_of(dataset), choice, rows, splits, settings.seed)
 
 
 def run_plan(
@@ -167,34 +216,22 @@ def run_plan(
     progress: Progress | None = None,
     drop_stale: bool = True,
 ) -> Results:
-    """Fit `models` on the splits of `plan`. The hold-out fits, or else the first split's, are also explained.
+    """Fit `models` on the splits of `plan`.
 
     A caller that only borrows a run's `cache` turns off `drop_stale`, since that run may be of other data.
     """
-    if not models:
-        raise InputError("models: the list is empty. Name at least one model, or leave the key out.")
-    dataset, splits = plan.dataset, plan.splits
-    for model in models:
-        if model.name in PHYSICAL_MODELS and not describes_a_chiller(dataset.settings.roles):
-            raise InputError(f"{model.label}: {ROLES_NEEDED}", "data.roles")
-    context = dataset.described.context(list(dataset.coding.sources))
-    sample = Sample.of(dataset.coding, dataset.features, dataset.target, context)
-    explained = plan.schemes["holdout"].splits if "holdout" in plan.schemes else splits[:1]
-    jobs = [
-        Job(model, split, split.seed(config.validation.seed), any(split is other for other in explained))
-        for model in models
-        for split in splits
-    ]
+    sample, jobs = sample_of(plan.dataset), jobs_of(config, plan, models)
     table_hash = data_hash(sample)
     store = FitCache(cache, table_hash)
-    finished, trained = _complete(sample, jobs, backend, store, progress)
+    finished, trained = complete(sample, jobs, backend, store, progress)
     if drop_stale:
         store.drop_stale()
     failed = {job.model.label for job, outcome in finished if outcome.error}
     sound = [(job, outcome) for job, outcome in finished if job.model.label not in failed]
     found = {
-        "notes": _notes(plan, sample, finished),
+        "notes": notes_of(plan, sample, finished),
         "parameters": _physical_parameters(sample, [model for model in models if model.label not in failed]),
+        "chosen": chosen_values(sound),
         "data_hash": table_hash,
     }
     return Results(
@@ -203,7 +240,7 @@ def run_plan(
         predictions=_predictions(sound, sample),
         fits=_fits(finished),
         curves=_curves(sound),
-        importance=_importance(sound, plan.dataset.coding.inputs),
+        importance=importance_table(sound, plan.dataset.coding.inputs),
         grey=grey_table(plan.dataset, config.grey.resolution, config.validation.seed, [config.grey.normalisation]),
         trained=trained,
     )

@@ -1,3 +1,4 @@
+from .base import Regressor as Regressor
 from .change_point import SHAPES as SHAPES
 from .chiller import Conditions as Conditions
 from .context import Context as Context
@@ -22,8 +23,11 @@ from .outliers import set_aside as set_aside
 from .perceptron import Perceptron as Perceptron
 from .predictors import Plane as Plane
 from .registry import MODEL_NAMES as MODEL_NAMES
+from .registry import PAIR_SETTINGS as PAIR_SETTINGS
 from .registry import PHYSICAL_MODELS as PHYSICAL_MODELS
+from .registry import is_built_in as is_built_in
 from .registry import make_model as make_model
+from .registry import model_name as model_name
 from .weekly_curves import TemperatureBaseline as TemperatureBaseline
 from .weekly_curves import WeeklyCurves as WeeklyCurves
 from .weekly_curves import calendar_weights as calendar_weights

@@ -1,9 +1,10 @@
 """The one table of the models' names."""
 
 from importlib import import_module
+from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any
 
-from hvacbench.common import InputError, suggest
+from hvacbench.common import InputError, gist, suggest
 
 if TYPE_CHECKING:
     from hvacbench.models.base import Regressor
@@ -33,6 +34,33 @@ _MODELS: dict[str, tuple[str, dict[str, Any]]] = {
 MODEL_NAMES = tuple(name for name in _MODELS if name != "persistence")
 """The regressors. The control of forecasts is none, since it only repeats one input."""
 PHYSICAL_MODELS = ("gordon-ng", "doe2")
+PAIR_SETTINGS = ("scaling", "weight_range")
+"""Settings whose one value is a list, [low, high]."""
+ENTRY_POINTS = "hvacbench.models"
+
+
+def model_name(written: object) -> str:
+    return str(written).strip().casefold().replace("_", "-")
+
+
+def is_built_in(name: str) -> bool:
+    return name in _MODELS
+
+
+def _installed_model(name: str, settings: dict[str, Any]) -> Any:
+    """A package is imported only when its model is named, and can replace no built-in one."""
+    points = {model_name(point.name): point for point in entry_points(group=ENTRY_POINTS)}
+    if name not in points:
+        raise InputError(f'unknown model "{name}". {suggest(name, _MODELS | points)}')
+    try:
+        model = points[name].load()(**settings)
+    except Exception as error:
+        raise InputError(
+            f"{name}: {points[name].value} could not make it ({gist(error)}). Check its settings, and that package."
+        ) from error
+    if not (hasattr(model, "fit") and hasattr(model, "predict")):
+        raise InputError(f"{name}: {points[name].value} gave no regressor. It must return one with fit and predict.")
+    return model
 
 
 def make_model(name: str, /, **settings: Any) -> "Regressor":
@@ -40,7 +68,7 @@ def make_model(name: str, /, **settings: Any) -> "Regressor":
 
     Parameters
     ----------
-    name : one of `MODEL_NAMES`, such as "ensemble" or "jade-ann"
+    name : one of `MODEL_NAMES`, such as "ensemble" or "jade-ann", or a name that an installed package adds
     **settings : those that should differ from the model's defaults. `help(make_model(name))` lists them
 
     Returns
@@ -51,8 +79,8 @@ def make_model(name: str, /, **settings: Any) -> "Regressor":
     ------
     InputError : for an unknown name, an unknown setting or a bad value
     """
-    if name not in _MODELS:
-        raise InputError(f'unknown model "{name}". {suggest(name, _MODELS)}')
+    if not is_built_in(name):
+        return _installed_model(name, settings)
     home, presets = _MODELS[name]
     module, _, class_name = home.rpartition(".")
     kind = getattr(import_module(f"{__package__}.{module}"), class_name)

@@ -1,5 +1,6 @@
 """Which inputs matter: the reports of `sensitivity` and `grey-relation`, and their part in a run's report."""
 
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -9,8 +10,8 @@ import pandas as pd
 from hvacbench.common import listed
 from hvacbench.report.cells import SHORT_ROWS, frame_of
 from hvacbench.report.document import Block, Document, Figure, Section, Table, Text
-from hvacbench.report.figures.inputs import Measure, draw_grades, draw_importance
-from hvacbench.report.plotting import Look, list_inches, with_unit
+from hvacbench.report.figures.inputs import EFFECT_COLUMNS, Measure, draw_effects, draw_grades, draw_importance
+from hvacbench.report.plotting import Look, grid_inches, list_inches, looks, readable, with_unit
 
 if TYPE_CHECKING:
     from hvacbench.experiment import GreyRelation, Sensitivity
@@ -25,6 +26,12 @@ WEIGHTS = (
     "Weight share is the input's share of a network's connection weights (Garson's method; Zhu et al. 2022, Eq. 15). "
     "It changes with the seed and tends toward equal shares, so trust the rise in RMSE where the two disagree."
 )
+EFFECTS = (
+    "An accumulated local effect (Apley and Zhu 2020) shows how the prediction moves with one input. Rows are moved "
+    "only a short way, so inputs that go together are never set to values that do not occur together. It describes "
+    "the model, and shows no cause."
+)
+EFFECTS_PER_FIGURE = 12
 CHANCE = (
     "Lu et al. take a grade above 0.6 to matter, but pure noise usually passes that. Shuffled is the mean grade with "
     "the target's rows in random order, and only a grade above its 95th percentile shows a relation. A grade rewards "
@@ -78,11 +85,35 @@ def importance_blocks(measures: list[Measure], in_terminal: bool, held_out: bool
     ]
 
 
+def _effect_blocks(found: "Sensitivity", inputs: list[str], look: Look) -> Iterator[Block]:
+    by_input = dict(list(found.effects.groupby("input")))
+    panels = [
+        (readable(name, found.units.get(name)), rows.pivot(index=index, columns="repeat", values="effect"))
+        for name in inputs[:DRAWN_INPUTS]
+        if (rows := by_input.get(name)) is not None
+        for index in ["value" if rows["value"].notna().any() else "level"]
+    ]
+    caption = "Accumulated local effects, most important first. Faint lines are single fits, and dots are quantiles of "
+    caption += f"the input, so they crowd where the rows do.{_first_of(len(inputs))}"
+    yield Text(EFFECTS)
+    for page, start in enumerate(range(0, len(panels), EFFECTS_PER_FIGURE), 1):
+        drawn = panels[start : start + EFFECTS_PER_FIGURE]
+        draw = partial(draw_effects, drawn, look, with_unit("Effect", found.unit))
+        inches = grid_inches(len(drawn), EFFECT_COLUMNS, 1.7)
+        yield Figure("effects" + f"-{page}" * (page > 1), caption, draw, inches, "Effect of each input")
+    table = found.effect_table
+    at = table["value"].astype(object).mask(table["value"].isna(), table["level"])
+    columns = [("Input", table["input"]), ("Value", at), (with_unit("Effect", found.unit), table["effect"])]
+    columns += [("SD", table["effect_sd"])] * (found.effects["repeat"].nunique() > 1)
+    yield Table("effects", "Accumulated local effects", frame_of(columns))
+
+
 def sensitivity_document(found: "Sensitivity") -> Document:
-    measures = [shuffling_measure(found.fits, found.model, Look(), found.unit)]
+    look = looks([found.model])[found.model]
+    measures = [shuffling_measure(found.fits, found.model, look, found.unit)]
     findings = [f"Shuffling costs {found.model} most for {listed(_ranked(measures[0])[:NAMED_INPUTS])}, in that order."]
     if found.fits["garson"].notna().any():
-        measures.append(weight_measure(found.fits, found.model, Look()))
+        measures.append(weight_measure(found.fits, found.model, look))
         leaders = measures[1].values.dropna(axis=1).idxmax()
         first = _ranked(measures[1])[0]
         findings.append(
@@ -95,6 +126,7 @@ def sensitivity_document(found: "Sensitivity") -> Document:
         Text(" ".join(findings), "lead"),
         Text(found.method, "lead"),
         *importance_blocks(measures, True, found.held_out),
+        *_effect_blocks(found, _ranked(measures[0]), look),
     ]
     return Document(f"{found.name}: what drives {found.target}", [Section("Sensitivity", blocks)], found.simulated)
 

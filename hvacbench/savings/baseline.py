@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import has_fit_parameter
 
-from hvacbench.analysis import stretch_folds
+from hvacbench.analysis import rms, stretch_folds
 from hvacbench.arrays import FloatArray
 from hvacbench.config import ModelChoice
 from hvacbench.models import SHAPES, Context, Plane, WeeklyCurves, calendar_weights, hinges, week_hours
@@ -53,8 +53,13 @@ class Baseline:
 
 def _fitted_model(choice: ModelChoice, meter: Meter) -> Any:
     """Bills are weighted by their days. A model that takes no weights gets a copy of the bill for each day."""
-    model, sizes = choice.build(), meter.sizes
+    if choice.searched:
+        place = choice.best_place(lambda own: rms(np.sqrt(meter.sizes) * (meter.use - _out_of_fold(own, meter))))
+        model = _fitted_model(choice.at(place), meter)
+        model.notes_ += (choice.search_note(place, "the baseline"),)
+        return model
     with choice.fitting():
+        model, sizes = choice.build(), meter.sizes
         if has_fit_parameter(model, "sample_weight"):
             return model.fit(meter.inputs, meter.use, sample_weight=sizes / sizes.mean())
         rows = np.repeat(np.arange(len(sizes)), np.maximum(sizes.round().astype(int), 1))

@@ -140,7 +140,7 @@ def _with_temperature(choice: ModelChoice, dataset: Dataset, meter: Meter) -> Mo
     names = list(meter.inputs)
     found = [names[at] for at in temperature_candidates(names, meter.inputs.to_numpy())]
     in_degrees = [name for name in found if measured_by(dataset.units.get(name)) == "temperature"]
-    if len(in_degrees) != 1 or not isinstance(choice.build(), TemperatureBaseline):
+    if len(in_degrees) != 1 or not isinstance(choice.at(0).build(), TemperatureBaseline):
         return choice
     return choice.model_copy(update={"settings": {"temperature": in_degrees[0]} | choice.settings})
 

@@ -99,5 +99,15 @@ def _hidden_search(run: Run) -> Iterator[Block]:
         yield Table("hidden-sizes", title, frame, note, in_terminal=True)
 
 
+def _searches(run: Run) -> Iterator[Block]:
+    if len(chosen := run.results.chosen):
+        chosen = chosen.assign(value=chosen["value"].map(str))
+        counts = chosen.groupby(["model", "setting", "value", "protocol"], sort=False).size().unstack(fill_value=0)
+        frame = counts[list(run.manifest["protocols"])].sort_index(level=[0, 1], sort_remaining=False).reset_index()
+        frame = frame.rename(columns={"model": "Model", "setting": "Setting", "value": "Value"})
+        note = "Each fit searched inside its own training rows. If a list's end is often chosen, extend the list."
+        yield Table("chosen", "How many fits chose each value", frame, note, in_terminal=True)
+
+
 def training_section(run: Run) -> Section:
-    return Section("Training", [*_convergence(run), *_training(run), *_hidden_search(run)])
+    return Section("Training", [*_searches(run), *_convergence(run), *_training(run), *_hidden_search(run)])

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from hvacbench.report.figures.errors import NAMED_LEVELS
 from hvacbench.report.plotting import (
     COLOURS,
     INK,
     Look,
+    grid_shape,
     label_inches,
+    label_panels,
     legend_above,
     name_rows,
     panels,
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure as Canvas
 
 LU_THRESHOLD = 0.6
+EFFECT_COLUMNS = 3
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,28 @@ def draw_importance(measures: list[Measure], inputs: list[str], canvas: "Canvas"
         name_rows(axes, names if axes is grid[0] else [""] * len(names), short(across, 34))
         axes.locator_params("x", nbins=4)
         axes.set_title(short(measure.model))
+
+
+def draw_effects(effects: list[tuple[str, pd.DataFrame]], look: Look, up: str, canvas: "Canvas") -> None:
+    """A panel for each axis label, all on one scale. Its frame has a row per value or level, and a column per fit."""
+    shape, (labels, frames) = grid_shape(len(effects), EFFECT_COLUMNS), zip(*effects, strict=True)
+    grid = panels(canvas, shape, len(effects), top=0.15, gaps=(0.2, 0.58))
+    reach = pd.concat([frame.stack().reset_index(drop=True) for frame in frames])
+    margin, names = 0.06 * (reach.max() - reach.min()) or 1, short_names(labels, 78 // shape[1])
+    for index, (axes, name, fits) in enumerate(zip(grid, names, frames, strict=True)):
+        is_numeric = pd.api.types.is_numeric_dtype(fits.index)
+        x, line = (fits.index, "-") if is_numeric else (np.arange(len(fits)), "")
+        axes.axhline(0, color="#999999", linewidth=0.7)
+        axes.plot(x, fits, line or "_", color=look.colour, alpha=0.35, linewidth=0.6)
+        axes.plot(x, fits.mean(axis=1), f".{line}", color=look.colour, linewidth=1.6, markersize=4 if line else 8)
+        axes.locator_params("x", nbins=4)
+        if not is_numeric:
+            named = short_names(fits.index, 72 // shape[1] // len(x)) if len(x) <= NAMED_LEVELS else []
+            axes.set_xticks(range(len(named)), named)
+            axes.set_xlim(-0.5, len(x) - 0.5)
+        axes.set(xlabel=name, ylim=(reach.min() - margin, reach.max() + margin))
+        axes.tick_params(axis="y", labelleft=index % shape[1] == 0)
+    label_panels(canvas, up=up)
 
 
 def draw_grades(grades: Mapping[str, pd.DataFrame], canvas: "Canvas") -> None:
