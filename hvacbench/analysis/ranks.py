@@ -8,7 +8,7 @@ Demšar 2006, Statistical comparisons of classifiers over multiple data sets, JM
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+import scipy  # Its stats module loads on first use, which spares `report` half a second.
 
 from hvacbench.analysis.significance import ALPHA
 from hvacbench.arrays import FloatArray
@@ -33,12 +33,12 @@ class RankTest:
 
 def friedman_test(errors: FloatArray, models: list[str]) -> RankTest:
     """`errors` has a row per data set and a column per model. Unlike SciPy's test, this also takes two models."""
-    ranks, (sets, count) = stats.rankdata(errors, axis=1), errors.shape
+    ranks, (sets, count) = scipy.stats.rankdata(errors, axis=1), errors.shape
     centred = ranks - (count + 1) / 2
     statistic = float((count - 1) * np.sum(centred.sum(axis=0) ** 2) / (np.sum(centred**2) or 1))
-    critical = stats.studentized_range.ppf(1 - ALPHA, count, np.inf) * np.sqrt(count * (count + 1) / (12 * sets))
+    critical = scipy.stats.studentized_range.ppf(1 - ALPHA, count, np.inf) * np.sqrt(count * (count + 1) / (12 * sets))
     mean_ranks = dict(zip(models, ranks.mean(axis=0).tolist(), strict=True))
-    return RankTest(mean_ranks, statistic, float(stats.chi2.sf(statistic, count - 1)), float(critical))
+    return RankTest(mean_ranks, statistic, float(scipy.stats.chi2.sf(statistic, count - 1)), float(critical))
 
 
 def signed_rank_test(first: FloatArray, second: FloatArray) -> tuple[float, float]:
@@ -50,4 +50,4 @@ def signed_rank_test(first: FloatArray, second: FloatArray) -> tuple[float, floa
     if not differ.any():
         return 0.0, 1.0
     changes = (first - second)[differ] / (first + second)[differ]  # Ranked as the log ratios are, but finite at zero.
-    return float(np.sign(changes) @ stats.rankdata(np.abs(changes))), float(stats.wilcoxon(changes).pvalue)
+    return float(np.sign(changes) @ scipy.stats.rankdata(np.abs(changes))), float(scipy.stats.wilcoxon(changes).pvalue)

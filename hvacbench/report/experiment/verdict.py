@@ -74,14 +74,22 @@ def verdict_section(run: Run) -> Section:
     return Section("Verdict", blocks)
 
 
-def _comparison_table(run: Run, name: str, title: str, table: pd.DataFrame, in_terminal: bool = False) -> Table:
+def _comparison_table(run: Run, name: str, title: str, table: pd.DataFrame) -> Table:
     table = table.sort_values("protocol", key=lambda names: names != run.trusted, kind="stable")
     headers = {"protocol": "Protocol", "model": "Model", "against": "Against", "change": "Change (%)"}
     headers |= {"lower": "Lower (%)", "upper": "Upper (%)", "splits": "Splits", "p_holm": "p (Holm)"}
     frame = table[[*headers, "outcome"]].rename(columns=headers | {"outcome": "Finding"})
     formats = dict.fromkeys(["Change (%)", "Lower (%)", "Upper (%)"], "+z,.1f") | {"p (Holm)": ".2g"}
     note = "Change in the mean RMSE per fold, with its 95% interval. Below zero, the model has the smaller error."
-    return Table(name, title, frame, note, formats, in_terminal)
+    return Table(name, title, frame, note, formats)
+
+
+def _planned_finding(row: pd.Series) -> Text:
+    words = f"As planned, {row['model']} against {row['against']} ({row['protocol']}): {row['outcome']}."
+    if interval := _interval(row):
+        words += f" Its RMSE per fold changes by {_percent(row['change'])}% (95% interval {interval}; "
+        words += f"adjusted p = {row['p_holm']:.2g})."
+    return Text(words, "lead")
 
 
 def _changes_figure(run: Run) -> Figure:
@@ -102,7 +110,8 @@ def differences_section(run: Run) -> Section:
     if len(comparisons := run.results.comparisons):
         blocks.append(Text(TESTING))
         if len(planned := run.results.planned):
-            blocks += [Text(PLANNED), _comparison_table(run, "planned", "Planned comparisons", planned, True)]
+            blocks += [_planned_finding(row) for _, row in planned[planned["protocol"] == run.trusted].iterrows()]
+            blocks += [Text(PLANNED), _comparison_table(run, "planned", "Planned comparisons", planned)]
         if lone := [model for model, control in run.manifest.get("controls", {}).items() if control is None]:
             blocks.append(Text(NO_CONTROL.format(models=listed(lone))))
         title = "Each model against the best and the plain network"

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from hvacbench.report.figures.errors import NAMED_LEVELS
 from hvacbench.report.plotting import (
     COLOURS,
     INK,
@@ -27,6 +26,8 @@ if TYPE_CHECKING:
 
 LU_THRESHOLD = 0.6
 EFFECT_COLUMNS = 3
+LABEL_LETTERS = 78
+"""What fits across a figure."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def draw_effects(effects: list[tuple[str, pd.DataFrame]], look: Look, up: str, c
     shape, (labels, frames) = grid_shape(len(effects), EFFECT_COLUMNS), zip(*effects, strict=True)
     grid = panels(canvas, shape, len(effects), top=0.15, gaps=(0.2, 0.58))
     reach = pd.concat([frame.stack().reset_index(drop=True) for frame in frames])
-    margin, names = 0.06 * (reach.max() - reach.min()) or 1, short_names(labels, 78 // shape[1])
+    margin, names = 0.06 * (reach.max() - reach.min()) or 1, short_names(labels, LABEL_LETTERS // shape[1])
     for index, (axes, name, fits) in enumerate(zip(grid, names, frames, strict=True)):
         is_numeric = pd.api.types.is_numeric_dtype(fits.index)
         x, line = (fits.index, "-") if is_numeric else (np.arange(len(fits)), "")
@@ -67,7 +68,8 @@ def draw_effects(effects: list[tuple[str, pd.DataFrame]], look: Look, up: str, c
         axes.plot(x, fits.mean(axis=1), f".{line}", color=look.colour, linewidth=1.6, markersize=4 if line else 8)
         axes.locator_params("x", nbins=4)
         if not is_numeric:
-            named = short_names(fits.index, 72 // shape[1] // len(x)) if len(x) <= NAMED_LEVELS else []
+            room = LABEL_LETTERS // shape[1] // len(x)
+            named = short_names(fits.index, room) if room >= 3 else []
             axes.set_xticks(range(len(named)), named)
             axes.set_xlim(-0.5, len(x) - 0.5)
         axes.set(xlabel=name, ylim=(reach.min() - margin, reach.max() + margin))

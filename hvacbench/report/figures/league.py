@@ -46,9 +46,9 @@ def draw_critical_difference(ranks: pd.Series, critical: float, canvas: "Canvas"
     """Demšar's diagram. `ranks` holds each model's mean rank, the lowest first."""
     count, spans = len(ranks), alike_spans(list(ranks), critical)
     names = [f"{name} ({rank:.2f})" for name, rank in zip(short_names(ranks.index, 18), ranks, strict=True)]
-    margin, (width, height) = label_inches(names), canvas.get_size_inches()
-    [axes] = panels(canvas)
-    axes.set_position((margin / width, 0.1 / height, 1 - 2 * margin / width, 1 - 0.95 / height))
+    [axes] = panels(canvas, left=label_inches(names), top=0.85, bottom=0.1)
+    box = axes.get_position()
+    axes.set_position((box.x0, box.y0, 1 - 2 * box.x0, box.height))
     axes.set(xlim=(1, count), ylim=(_lines(ranks, critical), 0), yticks=[])
     axes.set_xticks(range(1, count + 1, ceil(count / 16)))
     axes.xaxis.tick_top()
