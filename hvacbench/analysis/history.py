@@ -16,7 +16,8 @@ from hvacbench.analysis.running_regression import running_regression
 from hvacbench.arrays import BoolArray, FloatArray, IntArray
 
 RECENT_DAYS, ANALOGUE_DAYS = 28, 400
-SPIKE = 20  # A reading this many times the highest of all earlier days but one is a logger's fault.
+SETTLING_DAYS = 14  # A log's first errors are too large to be remembered for long.
+SPIKE = 20  # A reading this many times the highest of all earlier days but one is a logger's fault, unless it lasts.
 CURVED_INPUTS, MOST_INPUTS = 3, 24  # The first few known inputs get lags and a bend. The rest enter as they are.
 PERSISTING_HOURS = 3  # Up to this horizon, the latest reading is a harder control than yesterday's.
 
@@ -106,7 +107,7 @@ class Grid:
         return means
 
 
-def _lagged(values: FloatArray, days: IntArray | int) -> FloatArray:
+def _lagged(values: np.ndarray, days: IntArray | int) -> np.ndarray:
     return values[np.maximum(np.arange(len(values)) - days, 0)]
 
 
@@ -142,7 +143,9 @@ def _without_spikes(readings: FloatArray) -> FloatArray:
     peaks = np.nan_to_num(np.abs(readings)).max(axis=1)
     second_highest = _lagged(np.maximum.accumulate(np.minimum(peaks, _lagged(np.maximum.accumulate(peaks), 1))), 1)
     is_judged = _lagged(np.cumsum(peaks > 0), 1) >= 7
-    return np.where(is_judged[:, None] & (np.abs(readings) > SPIKE * second_highest[:, None]), np.nan, readings)
+    is_high = (is_judged[:, None] & (np.abs(readings) > SPIKE * second_highest[:, None])).ravel()
+    lasts = _lagged(is_high, 1) & _lagged(is_high, 2)  # As when a plant starts its season.
+    return np.where((is_high & ~lasts).reshape(readings.shape), np.nan, readings)
 
 
 @dataclass(frozen=True)
@@ -215,7 +218,9 @@ def _typical_error(grid: Grid, errors: FloatArray) -> FloatArray:
     sizes, counts = np.where(known, np.abs(errors), 0), known * 1.0
     pooled = [(grid.blurred(own, 1.5) + _daily(own)) for own in (sizes, counts)]
     means = np.where(pooled[1] > 0, pooled[0] / np.maximum(pooled[1], 1e-9), np.nan)
-    return grid.known(0.3 * _fading(means, 3) + 0.5 * _fading(means, 14) + 0.2 * _fading(means, 90))
+    settled = np.where(np.cumsum(known.any(axis=1))[:, None] > SETTLING_DAYS, means, np.nan)
+    latest, lasting = _fading(means, 3), 0.5 * _fading(settled, 14) + 0.2 * _fading(settled, 90)
+    return grid.known(np.where(np.isnan(lasting), latest, 0.3 * latest + lasting))
 
 
 def _persistence(grid: Grid, readings: FloatArray) -> FloatArray:
@@ -274,6 +279,11 @@ def history_inputs(grid: Grid, readings: FloatArray, inputs: list[FloatArray]) -
         grid.latest(grid.trailing(departures, 10), grid.hours(6)),
         *(similar.departure(yesterday), grid.latest(y) - similar.mean(last), trend, analogue),
     ]
+    beginnings = [yesterday, yesterday[:, -grid.hours(3) :], 3 * weekday, last_similar]
+    own_past.append(_analogues(grid, beginnings, np.where(measured, y - last, 0)) + last - base)
+    commonness = likeness[:week].mean(axis=0)[:, None] - 0.5  # So that a weekend may weigh its guides differently.
+    own_past += [commonness * (level - base) for level in (median, weeks[0], last_similar, week_mean + weekday)]
+    own_past += [commonness * trend, commonness * recent]
     same_weekday, same_date = grid.year_ago
     lags = (same_weekday, same_weekday + grid.back, same_date)
     last_year = [_lagged(departures, lag) * (lag >= grid.back)[:, None] for lag in lags]

@@ -148,9 +148,8 @@ def _require_step(readings: Readings, dataset: Dataset, schedule: Schedule) -> N
             f"{dataset.source}: these readings are not {step_name(schedule.step)} apart, as the model's history is. "
             "Give them at that step."
         )
-    if (shared := measured.duplicated()).sum() > max(
-        PANEL_SHARE * len(shared), HOUR / schedule.step * len(readings.meters)
-    ):
+    shared, repeated_hour = measured.duplicated(), HOUR / schedule.step * len(readings.meters)
+    if shared.sum() > max(PANEL_SHARE * len(shared), repeated_hour):
         raise InputError(
             f"forecast: {shared.sum():,} rows share their {step_name(schedule.step)} step with another. If they are "
             "of several meters, name that column in data.group. If the step is irregular, set data.resample."

@@ -42,15 +42,15 @@ class Schedule:
     zone: str
 
     def __post_init__(self) -> None:
-        length, step = step_length(self.horizon), step_name(max(self.step, 1))
-        is_whole = self.step >= MINUTE * 0.98 and self.steps >= 1
-        if is_whole and self.step < BILL_STEP:
-            is_whole = not (length % DAY and (DAY % length or self.per_day % (DAY // length)))
-            is_whole &= split_step(self.horizon)[1] != "month"
-        elif is_whole:
-            is_whole = abs(length / self.step / self.steps - 1) < 0.1
         if self.step < MINUTE * 0.98:
             raise InputError("forecast: it needs rows at a step of a minute or more. Set data.resample, as 15min.")
+        length, step = step_length(self.horizon), step_name(self.step)
+        if self.step >= BILL_STEP:
+            is_whole = abs(length / self.step - self.steps) < 0.1 * self.steps
+        elif length < DAY:
+            is_whole = DAY % length == 0 and self.per_day % (DAY // length) == 0
+        else:
+            is_whole = length % DAY == 0 and split_step(self.horizon)[1] != "month"
         if not is_whole:
             examples = "6h, 24h, 48h or 1W" if self.step < 0.9 * DAY else f"{step} or a multiple of it"
             raise InputError(

@@ -12,7 +12,7 @@ from .ensemble.committee import Committee as Committee
 from .ensemble.process import RANK_SHARE as RANK_SHARE
 from .ensemble.process import Process as Process
 from .ensemble.process import matern as matern
-from .forecaster import Forecast as Forecast
+from .forecast import Forecast as Forecast
 from .forecaster import for_context as for_context
 from .forest import LEAF as LEAF
 from .forest import Forest as Forest

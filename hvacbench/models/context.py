@@ -34,7 +34,7 @@ class Context:
     target_kw : the power [kW] that one unit of the target stands for. None if that, or the load's unit, is not known
     meters : the numbers of the 0/1 columns that say which meter a row belongs to
     times : each row's time [s, from any origin]
-    history : whether the last columns are a forecast's history inputs
+    history : whether the rows are a forecast's, and so end with its history inputs
     """
 
     roles: Mapping[str, Sensor] = field(default_factory=dict)

@@ -126,7 +126,7 @@ KINDS = {
     "process": "models.ensemble.process.Process",
     "curve": "models.weekly_curves.Curve",
     "weekly-curves": "models.weekly_curves.WeeklyCurves",
-    "forecast": "models.forecaster.Forecast",
+    "forecast": "models.forecast.Forecast",
     "readings": "dataset.forecasting.Readings",
     "support": "analysis.support.Support",
     "errors": "analysis.intervals.Errors",

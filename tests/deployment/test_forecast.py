@@ -11,6 +11,7 @@ import hvacbench as hb
 from hvacbench.common import InputError
 from hvacbench.experiment import plan_experiment
 from hvacbench.models import MODEL_NAMES, PHYSICAL_MODELS
+from hvacbench.plant import simulate_chiller
 
 
 def log(step="h", rows=24 * 42, start="2024-02-05", zone=None, seed=0):
@@ -171,6 +172,25 @@ def test_a_logger_s_spike_spoils_no_later_forecast():
     frame.loc[700, "kw"] = 1e7
     later = forecasts(config(frame)).query("model == 'linear' and time >= '2024-03-06'")
     assert (later["predicted"] - later["kw"]).abs().mean() < 4
+
+
+def test_a_season_s_start_is_no_spike():
+    frame = log()
+    table = hb.check(config(frame.assign(kw=frame["kw"].where(frame.index >= 480, 1)))).dataset.table
+    assert table.set_index("time").loc["2024-02-26 12:00", "history_latest_departure"] > 150
+
+
+def test_a_short_log_is_forecast_no_worse_than_by_the_control():
+    scores = hb.run(config(log(rows=24 * 14), models=["linear", "cart"]), jobs=1).scores.set_index("model")["rmse"]
+    assert scores.max() == scores["persistence"]
+
+
+def test_setpoints_gets_no_history(config_for):
+    settings = config_for(simulate_chiller(rows=300)) | {
+        "setpoints": {"model": "linear", "controls": {"chw_supply_c": [6, 12]}}
+    }
+    with_forecast, without = (hb.advise_setpoints(settings | {"forecast": own}, jobs=1) for own in ({}, None))
+    assert repr(with_forecast) == repr(without)
 
 
 def test_each_meter_has_its_own_history(tmp_path):

@@ -62,13 +62,13 @@ class Committee:
         return Layout(self.inputs, self.hidden, skip=True)
 
     @classmethod
-    def trained(cls, views: Views, y: FloatArray, rng: np.random.Generator) -> Self:
+    def trained(cls, views: Views, y: FloatArray, rng: np.random.Generator, rounds: int = ROUNDS) -> Self:
         inputs = views[0].shape[1]
         layout = Layout(inputs, int(np.clip(WEIGHT_BUDGET // (inputs + 2), *HIDDEN_RANGE)), skip=True)
         vectors = rng.normal(0, START_SPREAD, (MEMBERS, layout.size))
         vectors[:, layout.hidden * (inputs + 1) :] *= START_SPREAD
         start = cls(inputs, layout.hidden, vectors, np.full(MEMBERS, START_DECAY / len(y)))
-        return start.trained_on(views, y, ROUNDS, STEPS, fresh=True)
+        return start.trained_on(views, y, rounds, STEPS, fresh=True)
 
     def trained_on(self, views: Views, y: FloatArray, rounds: int, steps: int, fresh: bool = False) -> Self:
         """Train further. The errors of a `fresh` member say nothing about the rows, so its first round is plain."""

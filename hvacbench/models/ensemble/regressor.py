@@ -52,7 +52,7 @@ class Ensemble(Regressor):
             self.notes_ += (f"ensemble: trained on a seeded random sample of {most:,} rows, to bound its time.",)
 
         def blend(x: FloatArray, base: FloatArray, seed: int, start: Blend | None) -> Blend:
-            members = trained(x[taught], (y / base)[taught], context.meters, seed, start, count)
+            members = trained(x[taught], (y / base)[taught], context.meters, seed, start, count, context.history)
             return balanced(members, x, y / base, context.times, base)
 
         plain, ratio = (previous.plain, previous.ratio) if isinstance(previous, PhysicalBlend) else (previous, None)

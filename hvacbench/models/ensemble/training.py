@@ -6,7 +6,7 @@ import numpy as np
 
 from hvacbench.arrays import BoolArray, FloatArray
 from hvacbench.models.ensemble.blend import Blend
-from hvacbench.models.ensemble.committee import Committee
+from hvacbench.models.ensemble.committee import ROUNDS, Committee
 from hvacbench.models.ensemble.frame import Frame
 from hvacbench.models.ensemble.narrowing import WIDE, narrowed
 from hvacbench.models.ensemble.process import Process
@@ -20,6 +20,7 @@ SMALL_TABLE = 400  # Rows, up to which a Gaussian process is the whole model.
 FULL = Effort(correcting=40, direct=24, boosting=True)
 BRIEF = Effort(correcting=20, direct=8, boosting=False)
 BRIEF_ROUNDS, BRIEF_STEPS = 4, 3
+NOISY_ROUNDS = 2
 MOST_GROWTH = 4  # With this many times the rows of the last full fit, an update is a full fit.
 STEADY_METERS = 0.5  # Meters whose logarithms vary less than this are learned as logarithms.
 CLOSE_FIT = 0.2  # With relative errors this small, the geometric mean is within 2% of the mean.
@@ -72,21 +73,23 @@ def _can_continue(previous: Blend, x: FloatArray, y: FloatArray) -> bool:
 
 
 def trained(
-    x: FloatArray, y: FloatArray, meters: tuple[int, ...], seed: int, previous: Blend | None, rows: int
+    x: FloatArray, y: FloatArray, meters: tuple[int, ...], seed: int, previous: Blend | None, rows: int, brief: bool
 ) -> Blend:
     """The members for these rows. Those of `previous` are trained a little further, if they suit.
 
-    `rows` is the size of the table from which these rows were drawn.
+    `rows` is the size of the table from which these rows were drawn. `brief` is for a target that is mostly noise.
     """
     series = Series.measured(meters, x, y)
     x, y = series.coded(x), y / series.size(x)
     if x.shape[1] <= WIDE:
-        return _members(series, x, y, seed, previous, rows)
+        return _members(series, x, y, seed, previous, rows, brief)
     narrowing, x = narrowed(x, y, seed)
-    return replace(_members(series, x, y, seed, None, rows), narrowing=narrowing)
+    return replace(_members(series, x, y, seed, None, rows, brief), narrowing=narrowing)
 
 
-def _members(series: Series, x: FloatArray, y: FloatArray, seed: int, previous: Blend | None, rows: int) -> Blend:
+def _members(
+    series: Series, x: FloatArray, y: FloatArray, seed: int, previous: Blend | None, rows: int, brief: bool
+) -> Blend:
     meters, (starting, growing) = len(series.columns), seeds(seed, 2)
     if len(y) <= SMALL_TABLE:
         return _with_process(series, x, y)
@@ -97,9 +100,9 @@ def _members(series: Series, x: FloatArray, y: FloatArray, seed: int, previous: 
         views, target = frame.views(x), frame.target_scaling.apply(y)
         networks = previous.smooth.trained_on(views, target, BRIEF_ROUNDS, BRIEF_STEPS)
     else:
-        frame, effort = Frame.around(x, y), FULL
+        frame, effort = Frame.around(x, y), BRIEF if brief else FULL
         views, target = frame.views(x), frame.target_scaling.apply(y)
-        networks = Committee.trained(views, target, np.random.default_rng(starting))
+        networks = Committee.trained(views, target, np.random.default_rng(starting), NOISY_ROUNDS if brief else ROUNDS)
     smooth = networks.predict(views)
     share, trees = stacked(views, smooth, np.where(_dropouts(target - smooth), smooth, target), effort, growing)
     return Blend(series, frame, networks, share, trees, logarithmic, rows)
