@@ -1,5 +1,6 @@
 """`run` and `report`."""
 
+import os
 from dataclasses import asdict
 from functools import partial
 from glob import glob
@@ -27,7 +28,7 @@ Require = Annotated[
 
 def _matching(config: Path) -> list[Path]:
     """Windows' shells leave *.yaml to the program."""
-    if config.exists():
+    if os.path.lexists(config):
         return [config]
     return sorted(map(Path, glob(str(config)))) or [config]  # noqa: PTH207 - pathlib's takes no absolute pattern.
 
@@ -102,13 +103,15 @@ def run(
         start_workers(jobs, ["hvacbench.experiment.fitting"])  # They load their libraries while this process does.
 
     from hvacbench.config import load_configs
+
+    configs = [file for config in configs for file in _matching(config)]
+    targets = load_configs(configs[0], data) if len(configs) == 1 and not split_by else []
+
     from hvacbench.experiment import Standing, Threshold
     from hvacbench.storage import default_folder
 
-    configs = [file for config in configs for file in _matching(config)]
     rules = [Threshold.parse(text) for text in require or ()]
     found: Results | League
-    targets = load_configs(configs[0], data) if len(configs) == 1 and not split_by else []
     if len(targets) == 1:
         found, document, out = _run_one(targets[0], out, jobs, cluster)
         standings = [Standing.of(found.manifest["name"], "", found)]

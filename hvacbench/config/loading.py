@@ -12,7 +12,7 @@ from hvacbench.analysis import METRICS
 from hvacbench.common import InputError, gist, located, suggest
 from hvacbench.config.data import DataSettings
 from hvacbench.config.forecast import CONTROL, ForecastSettings, forward_in_time
-from hvacbench.config.model_list import DEFAULT_MODELS, ModelChoice, parse_model, parse_models
+from hvacbench.config.model_list import DEFAULT_MODELS, ModelChoice, check_settings, parse_model, parse_models
 from hvacbench.config.savings import SavingsSettings
 from hvacbench.config.section import AnyCase, OneOrMore, Section, explain
 from hvacbench.config.setpoints import SetpointsSettings
@@ -189,6 +189,9 @@ def _validated(written: Any, default_name: str, own: Sequence[str]) -> Config:
     except ValidationError as error:
         raise explain(error) from None
     _require_listed(config, own)
+    with located("models"):
+        for choice in (choice for choice in config.models if choice.settings):
+            check_settings(choice)
     if config.savings and config.savings.days:  # So that `check` joins each bill as `savings` will.
         config = config.model_copy(update={"data": config.data.model_copy(update={"days": config.savings.days})})
     return config.with_calendar_for(*config.models)

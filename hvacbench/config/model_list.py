@@ -105,7 +105,19 @@ def _check_grid(choice: ModelChoice) -> None:
         choice.at(place).build()
 
 
+def check_settings(choice: ModelChoice) -> None:
+    """This loads the model's libraries, so a config's other keys are checked first."""
+    with located(choice.label if choice.settings else None):
+        _check_grid(choice)
+
+
 def parse_model(entry: Any) -> ModelChoice:
+    choice = _written_model(entry)
+    check_settings(choice)
+    return choice
+
+
+def _written_model(entry: Any) -> ModelChoice:
     if isinstance(entry, ModelChoice):
         return entry
     if isinstance(entry, str):
@@ -125,8 +137,8 @@ def parse_model(entry: Any) -> ModelChoice:
     except ValidationError as error:
         make_model(name)  # An unknown name is the better complaint.
         raise explain(error) from None
-    with located(choice.label if settings else None):
-        _check_grid(choice)
+    if not is_built_in(name):  # Most likely it is mistyped.
+        check_settings(choice)
     return choice
 
 
@@ -135,7 +147,7 @@ def parse_models(entries: Any) -> tuple[ModelChoice, ...]:
         entries = [{name: settings} for name, settings in entries.items()]
     if not isinstance(entries, list | tuple):
         raise ValueError("write a list, such as [ann, svm].")
-    choices = tuple(map(parse_model, entries))
+    choices = tuple(map(_written_model, entries))
     labels = [choice.label for choice in choices]
     for choice in choices:
         if labels.count(choice.label) > 1:

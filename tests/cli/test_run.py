@@ -29,6 +29,26 @@ def test_patterns_are_expanded_by_the_program(cli, tmp_path, root):
     assert json.loads(cli("run", "*.yaml", "--data", "*.csv", "--jobs", 1, "--json").stdout)["rows"]["read"] == 80
 
 
+@pytest.mark.parametrize("command", ["run", "check", "savings"])
+def test_a_mistyped_config_is_refused_before_the_heavy_libraries_load(config, tmp_path, command):
+    plant = config("[linear, ann: {hidden: 3}]", validation="{flods: 3}")
+    line = [
+        sys.executable,
+        "-X",
+        "importtime",
+        "-m",
+        "hvacbench",
+        command,
+        plant,
+        *["--jobs", "1"] * (command == "run"),
+    ]
+    printed = subprocess.run(line, cwd=tmp_path, capture_output=True, encoding="utf-8").stderr.splitlines()
+    loaded = {line.rpartition("|")[2].strip() for line in printed}
+    assert "pydantic" in loaded
+    assert not loaded & {"pandas", "sklearn", "scipy", "numba"}
+    assert any('Did you mean "folds"?' in line for line in printed)
+
+
 def test_run_then_report(cli, config, tmp_path):
     first = cli("run", config(), "--jobs", 1, "--json", "--require", "r2>=0.5")
     summary, folder = json.loads(first.stdout), tmp_path / "results" / "plant"
