@@ -88,10 +88,7 @@ def importance_blocks(measures: list[Measure], in_terminal: bool, held_out: bool
 def _effect_blocks(found: "Sensitivity", inputs: list[str], look: Look) -> Iterator[Block]:
     by_input = dict(list(found.effects.groupby("input")))
     panels = [
-        (readable(name, found.units.get(name)), rows.pivot(index=index, columns="repeat", values="effect"))
-        for name in inputs[:DRAWN_INPUTS]
-        if (rows := by_input.get(name)) is not None
-        for index in ["value" if rows["value"].notna().any() else "level"]
+        (readable(name, found.units.get(name)), by_input[name]) for name in inputs[:DRAWN_INPUTS] if name in by_input
     ]
     caption = "Accumulated local effects, most important first. Faint lines are single fits, and dots are quantiles of "
     caption += f"the input, so they crowd where the rows do.{_first_of(len(inputs))}"

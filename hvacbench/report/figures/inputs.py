@@ -55,13 +55,14 @@ def draw_importance(measures: list[Measure], inputs: list[str], canvas: "Canvas"
 
 
 def draw_effects(effects: list[tuple[str, pd.DataFrame]], look: Look, up: str, canvas: "Canvas") -> None:
-    """A panel for each axis label, all on one scale. Its frame has a row per value or level, and a column per fit."""
+    """A panel for each axis label, all on one scale. Its frame has repeat, value, level and effect."""
     shape, (labels, frames) = grid_shape(len(effects), EFFECT_COLUMNS), zip(*effects, strict=True)
     grid = panels(canvas, shape, len(effects), top=0.15, gaps=(0.2, 0.58))
-    reach = pd.concat([frame.stack().reset_index(drop=True) for frame in frames])
+    reach = pd.concat(frames)["effect"]
     margin, names = 0.06 * (reach.max() - reach.min()) or 1, short_names(labels, LABEL_LETTERS // shape[1])
-    for index, (axes, name, fits) in enumerate(zip(grid, names, frames, strict=True)):
-        is_numeric = pd.api.types.is_numeric_dtype(fits.index)
+    for index, (axes, name, rows) in enumerate(zip(grid, names, frames, strict=True)):
+        is_numeric = rows["value"].notna().any()
+        fits = rows.pivot(index="value" if is_numeric else "level", columns="repeat", values="effect")
         x, line = (fits.index, "-") if is_numeric else (np.arange(len(fits)), "")
         axes.axhline(0, color="#999999", linewidth=0.7)
         axes.plot(x, fits, line or "_", color=look.colour, alpha=0.35, linewidth=0.6)
