@@ -1,5 +1,7 @@
 """The wider set of tables on which the ensemble's design is chosen. Long ones are thinned, to keep the fits quick."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from accuracy_cases import PLANT_ROLES, Case, Table, beyond_tests, building_table, cambridge_table, plant
@@ -32,23 +34,30 @@ def rated_machines(count, seed=SEED):
     return [row for _, row in machines.groupby("file").sample(count // 2, random_state=seed).iterrows()]
 
 
-def simulated_log(machine, rows=1000, seed=SEED):
-    """An hourly log within the machine's limits. Load follows the weather, sensors are noisy and efficiency drifts."""
-    rng = np.random.default_rng(seed)
-
-    def wander(hours):
-        memory = np.exp(-1 / hours)
-        return lfilter([np.sqrt(1 - memory**2)], [1, -memory], rng.normal(size=rows + 500))[500:]
-
-    def between(low, high, score):
-        return low + (high - low) / (1 + np.exp(-score))
-
+def rated_curves(machine):
     def coefficients(curve, count):
         return tuple(machine[f"{curve}_c{number + 1}"] for number in range(count))
 
-    curves = RatedCurves(
+    return RatedCurves(
         coefficients("capft", 6), coefficients("eirft", 6), coefficients("eirfplr", 3), machine["min_unloading"]
     )
+
+
+def wandering(rng, rows, hours):
+    """An hourly standard normal series that forgets its past with this time constant."""
+    memory = np.exp(-1 / hours)
+    return lfilter([np.sqrt(1 - memory**2)], [1, -memory], rng.normal(size=rows + 500))[500:]
+
+
+def between(low, high, score):
+    return low + (high - low) / (1 + np.exp(-score))
+
+
+def simulated_log(machine, rows=1000, seed=SEED):
+    """An hourly log within the machine's limits. Load follows the weather, sensors are noisy and efficiency drifts."""
+    rng = np.random.default_rng(seed)
+    wander = partial(wandering, rng, rows)
+    curves = rated_curves(machine)
     weather = 0.8 * wander(60) + 0.9 * np.sin(np.arange(rows) * np.pi / 12)
     chilled = between(machine["eirft_xmin"], machine["eirft_xmax"], 0.8 * wander(100))
     condenser = between(machine["eirft_ymin"], machine["eirft_ymax"], weather + 0.4 * wander(10))

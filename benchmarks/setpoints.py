@@ -11,7 +11,7 @@ from harness import ROOT, publish, table
 from hvacbench import advise_setpoints, load_config
 from hvacbench.analysis.support import Support
 from hvacbench.plant import plant_state, simulate_chiller, true_operation
-from hvacbench.setpoints.response import NEAR
+from hvacbench.setpoints.plant import NEAR
 from hvacbench.setpoints.search import SEEN_SHARE
 
 SETTINGS = ["chw_supply_c", "chw_flow_m3_h", "cw_supply_c", "cw_flow_m3_h"]

@@ -5,10 +5,12 @@ from .dataset import Change as Change
 from .dataset import Dataset as Dataset
 from .deployment import Export as Export
 from .deployment import Update as Update
+from .deployment import WhatIf as WhatIf
 from .deployment import export as export
 from .deployment import fit as fit
 from .deployment import predict as predict
 from .deployment import update as update
+from .deployment import what_if as what_if
 from .diagnosis import Diagnosis as Diagnosis
 from .diagnosis import diagnose as diagnose
 from .drafting import Draft as Draft

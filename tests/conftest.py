@@ -3,6 +3,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import settings
 
@@ -52,3 +54,24 @@ def cli_process(tmp_path):
         return subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8")
 
     return call
+
+
+@pytest.fixture
+def chiller_log():
+    """A made-up chiller that fouls by 8%. A kelvin of chilled water adds `per_kelvin`, and one of condenser 3%."""
+
+    def build(setting="moved", per_kelvin=-0.02, noise=0.01, rows=1200, step="1h"):
+        rng, age = np.random.default_rng(0), np.linspace(0, 1, rows)
+        load, condenser = rng.uniform(200, 600, rows), np.repeat(rng.uniform(24, 31, rows // 6), 6)
+        supply = {
+            "moved": np.repeat(rng.uniform(6, 8, rows // 12), 12),
+            "scatters": rng.normal(7, 0.35, rows),
+            "drifts": 9 - 3 * age + rng.normal(0, 0.05, rows),
+            "reset": 9 - load / 200 + rng.normal(0, 0.05, rows),
+        }[setting]
+        power = (20 + 0.15 * load) * np.exp(per_kelvin * (supply - 7) + 0.03 * (condenser - 28)) * (1 + 0.08 * age)
+        columns = {"load_kw": load, "chw_supply_c": supply, "cw_supply_c": condenser}
+        time = pd.date_range("2023-06-01", periods=rows, freq=step)
+        return pd.DataFrame({"time": time, **columns, "kw": power * rng.normal(1, noise, rows)})
+
+    return build

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from hvacbench import __version__
-from hvacbench.cli import check, diagnose, examples, init, ranking, run, saved, savings, setpoints
+from hvacbench.cli import check, diagnose, examples, init, ranking, run, saved, savings, setpoints, what_if
 from hvacbench.cli.console import fail
 from hvacbench.common import InputError, prepare_process
 
@@ -20,6 +20,7 @@ app.command()(saved.fit)
 app.command()(saved.predict)
 app.command()(saved.update)
 app.command()(saved.export)
+app.command()(what_if.what_if)
 app.command()(diagnose.diagnose)
 app.command()(savings.savings)
 app.command()(setpoints.setpoints)

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from hvacbench.storage import SavedModel
 
 ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A file that `fit` wrote.")]
+InputFile = Annotated[Path, Argument(metavar="FILE", help="Rows with the model's inputs. No target is needed.")]
+Prepare = Annotated[
+    bool, Option("--prepare", help="First join, filter and resample the rows, as was done for training.")
+]
 OutModel = Annotated[Path, Option("--out", metavar="MODEL", help="The model file to write.")]
 Settings = Annotated[
     list[str] | None,
@@ -23,7 +27,7 @@ Settings = Annotated[
 ]
 
 
-def _reading(settings: list[str] | None) -> dict[str, str | None]:
+def reading_of(settings: list[str] | None) -> dict[str, str | None]:
     for text in settings or ():
         if "=" not in text:
             raise InputError(f'--set: "{text}" has no value. Write it like sheet=Plan, or sheet= to clear it.')
@@ -33,7 +37,7 @@ def _reading(settings: list[str] | None) -> dict[str, str | None]:
 
 
 @contextmanager
-def _remedies_by_option() -> Iterator[None]:
+def remedies_by_option() -> Iterator[None]:
     """The reader's remedies name a config's settings, and a saved model has no config to edit."""
     try:
         yield
@@ -45,7 +49,7 @@ def _remedies_by_option() -> Iterator[None]:
         raise
 
 
-def _described(model: "SavedModel") -> dict[str, Any]:
+def described(model: "SavedModel") -> dict[str, Any]:
     card = model.card
     return {"model": card.model.label, "target": card.data.target, "simulated": card.data.simulated}
 
@@ -73,18 +77,16 @@ def fit(
         saved = fit(settings, model, jobs=jobs, cache=cache if cache.is_dir() else None, progress=progress)
     saved.save(out)
     details = {name: getattr(saved.card, name) for name in ("protocol", "scores", "notes")}
-    summary = _described(saved) | details | {"rows": len(saved.rows), "inputs": saved.ranges, "out": out}
+    summary = described(saved) | details | {"rows": len(saved.rows), "inputs": saved.ranges, "out": out}
     show(model_document(saved, recommended=model is None), summary, as_json)
     say(f"Saved {out}, with its training rows. Next: hvacbench predict {out} FILE --out predictions.csv")
 
 
 def predict(
     model: ModelFile,
-    file: Annotated[Path, Argument(metavar="FILE", help="Rows with the model's inputs. No target is needed.")],
+    file: InputFile,
     out: Annotated[Path, Option("--out", metavar="FILE.csv", help="The CSV file to write.")],
-    prepare: Annotated[
-        bool, Option("--prepare", help="First join, filter and resample the rows, as was done for training.")
-    ] = False,
+    prepare: Prepare = False,
     settings: Settings = None,
     force: Annotated[bool, Option("--force", help="Let --out replace a file that is no earlier prediction.")] = False,
     as_json: Json = False,
@@ -93,11 +95,11 @@ def predict(
     from hvacbench.deployment import Prediction
     from hvacbench.report import prediction_document, write_csv_chunks
 
-    prediction = Prediction(model, file, _reading(settings), prepare)
+    prediction = Prediction(model, file, reading_of(settings), prepare)
     prediction.require_output_place(out, force)
-    with _remedies_by_option():
+    with remedies_by_option():
         write_csv_chunks(prediction.chunks(), out)
-    summary = _described(prediction.model) | asdict(prediction.tally) | {"out": out}
+    summary = described(prediction.model) | asdict(prediction.tally) | {"out": out}
     show(prediction_document(prediction.model, prediction.tally), summary, as_json)
     say(f"Wrote {out}")
 
@@ -115,10 +117,10 @@ def update(
     from hvacbench.storage import require_model_place
 
     require_model_place(out)
-    with _remedies_by_option():
-        outcome = update(model, file, _reading(settings))
+    with remedies_by_option():
+        outcome = update(model, file, reading_of(settings))
     outcome.model.save(out)
-    summary = _described(outcome.model) | {
+    summary = described(outcome.model) | {
         "kept": outcome.kept,
         "changes": [asdict(change) for change in outcome.changes],
         "drift": outcome.drift and asdict(outcome.drift),

@@ -31,7 +31,7 @@ def setpoints(
         found = advise_setpoints(settings, model, jobs=jobs, progress=progress)
     document = setpoints_document(found)
     summary = {
-        **{name: getattr(found, name) for name in ("name", "model", "saving", "fraction", "rmse", "steps")},
+        **{name: getattr(found, name) for name in ("name", "model", "saving", "fraction", "rmse", "steps", "doubts")},
         "target": found.roles.target,
         "simulated": document.simulated,
         "conditions": list(map(asdict, found.conditions)),

@@ -12,6 +12,10 @@ from .changes import track_machines as track_machines
 from .context import PANEL_SHARE as PANEL_SHARE
 from .context import Described as Described
 from .context import temperature_scales as temperature_scales
+from .energy import ODD_SHARE as ODD_SHARE
+from .energy import is_even as is_even
+from .energy import row_hours as row_hours
+from .energy import summed_as as summed_as
 from .expressions import Expression as Expression
 from .expressions import parse_derived as parse_derived
 from .findings import off_limit as off_limit
@@ -25,6 +29,7 @@ from .missing_time import MEASURED_SHARE as MEASURED_SHARE
 from .preparing import load_dataset as load_dataset
 from .preparing import load_sites as load_sites
 from .recipe import Purpose as Purpose
+from .roles import known_roles as known_roles
 from .rows import in_order as in_order
 from .schedule import Schedule as Schedule
 from .streaming import RowBlock as RowBlock

@@ -5,5 +5,8 @@ from .fitting import fit as fit
 from .predicting import Prediction as Prediction
 from .predicting import Tally as Tally
 from .predicting import predict as predict
+from .scenario import WhatIf as WhatIf
+from .scenario import what_if as what_if
+from .shifts import Shift as Shift
 from .updating import Update as Update
 from .updating import update as update

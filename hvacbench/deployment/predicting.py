@@ -134,11 +134,12 @@ class Prediction:
         self.tally.notes += notes
         return [rows]
 
-    def _blocks(self) -> Iterable[RowBlock]:
+    def blocks(self, dated: bool = False) -> Iterable[RowBlock]:
+        """The rows' inputs, with their times if these are asked for or the model needs them."""
         card = self.model.card
         settings = with_group(self.settings) if card.schedule else self.settings
         if not self.prepare:
-            dated = bool(card.schedule) or getattr(self.model.predictor, "takes_times", False)
+            dated = dated or bool(card.schedule) or getattr(self.model.predictor, "takes_times", False)
             blocks, findings = rows_as_written(card, settings, dated)
             self.tally.notes += [finding.message for finding in findings]
             return (
@@ -172,7 +173,7 @@ class Prediction:
     def chunks(self) -> Iterator[pd.DataFrame]:
         """The rows as written, in order, with the four added columns. Those are empty where there is no prediction."""
         done = 0
-        for block in _batches(self._blocks(), len(self.model.coding.sources)):
+        for block in _batches(self.blocks(), len(self.model.coding.sources)):
             yield _beside(block.written, self._scored(block)).set_axis(
                 pd.RangeIndex(done, done := done + len(block.kept))
             )

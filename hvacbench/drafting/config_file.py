@@ -16,10 +16,10 @@ from pydantic import ValidationError
 
 from hvacbench.common import InputError, printable, replacing
 from hvacbench.config import DataSettings, FileSettings, FileSource, Source, ValidationSettings, explain
-from hvacbench.dataset import Dataset, load_dataset
+from hvacbench.dataset import Dataset, known_roles, load_dataset
 from hvacbench.drafting.columns import DataDraft, draft_data
-from hvacbench.drafting.roles import draft_roles
 from hvacbench.experiment import Checked, TooFewRows, plan_splits
+from hvacbench.quantities import describes_a_chiller
 from hvacbench.reading import data_files, tidy
 
 _YAML_WORDS = {"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
@@ -148,7 +148,7 @@ def init(
         raise InputError(f"{path}: already exists, and init never overwrites. Delete it, or choose another --out.")
     draft = draft_data(settings, target)
     dataset = load_dataset(DataSettings.model_validate(draft.settings | {"path": settings.path}))
-    if roles := draft_roles(dataset):
+    if describes_a_chiller(roles := known_roles(dataset.described, dataset.target.to_numpy(float))):
         draft.settings["roles"], draft.remarks["roles"] = roles, "For the physical models. Check them."
         dataset = replace(dataset, settings=dataset.settings.model_copy(update={"roles": roles}))
     validation, checked = _splits(name, dataset)

@@ -16,11 +16,17 @@ from .plan import plan_experiment as plan_experiment
 from .plan import plan_splits as plan_splits
 from .portfolio import portfolio_files as portfolio_files
 from .portfolio import run_portfolio as run_portfolio
+from .response import Physics as Physics
+from .response import Response as Response
+from .response import learn_response as learn_response
+from .response import physics_of as physics_of
 from .results import Results as Results
 from .results import load_results as load_results
 from .running import Progress as Progress
 from .running import run_plan as run_plan
 from .running import tuned as tuned
+from .surface import STRETCHES as STRETCHES
+from .surface import standard_error as standard_error
 from .verdict import Threshold as Threshold
 from .verdict import Verdict as Verdict
 from .verdict import baseline_of as baseline_of

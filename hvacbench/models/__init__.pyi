@@ -1,5 +1,6 @@
 from .base import Regressor as Regressor
 from .change_point import SHAPES as SHAPES
+from .chiller import PER_KELVIN as PER_KELVIN
 from .chiller import Conditions as Conditions
 from .context import Context as Context
 from .context import Sensor as Sensor

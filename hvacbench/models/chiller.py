@@ -13,6 +13,7 @@ from hvacbench.models.outliers import absurd, clip_outliers
 from hvacbench.quantities import condenser_role
 
 USUAL_CHW_SUPPLY_C, USUAL_CONDENSER_C = 7.0, 30.0
+PER_KELVIN = (0.02, 0.012)  # The share by which a kelvin of lift raises the power: mean and standard deviation.
 OFF_SHARE = 0.05  # Of the usual high power.
 MOST_ROWS = 2000  # Evenly spaced. A dozen parameters need no more.
 INDEPENDENT_ROWS = 200  # What a log is worth beside a prior, at most: neighbouring rows share their errors.

@@ -17,3 +17,4 @@ from .setpoints import cautions as cautions
 from .setpoints import setpoints_document as setpoints_document
 from .terminal import PipeConsole as PipeConsole
 from .terminal import print_document as print_document
+from .what_if import what_if_document as what_if_document

@@ -11,7 +11,7 @@ from hvacbench.report.cells import frame_of
 from hvacbench.report.data_account import account_section
 from hvacbench.report.document import Block, Document, Figure, Section, Table, Text
 from hvacbench.report.figures.setpoints import COLUMNS, Across, Schedule, draw_schedules
-from hvacbench.report.plotting import grid_inches, with_unit
+from hvacbench.report.plotting import grid_inches, readable, with_unit
 
 if TYPE_CHECKING:
     from hvacbench.setpoints import Band, Setpoints
@@ -28,14 +28,15 @@ LEFT_OUT = (
 )
 EVIDENCE = (
     "Now is the predicted power of the rows as logged. Best saving is that of the best settings found, and is advised "
-    "only if it exceeds the uncertainty: the larger of the model's held-out RMSE there and the saving's 95% margin "
-    "over the refits."
+    "only if it exceeds the uncertainty: the margin of that mean saving, at 98% for all the conditions together, plus "
+    "0.3% of the power for the sensors' errors."
 )
 RULES = "Offset is the median of logged less ruled, and 90% of the rows lie within the scatter of that."
 
 
 def cautions(found: "Setpoints") -> list[str]:
-    return [TRIAL, LEFT_OUT.format(target=found.roles.target)]
+    doubts = [f"The log cannot tell the effect of {name}, which {why}." for name, why in found.doubts.items()]
+    return [*doubts, TRIAL, LEFT_OUT.format(target=found.roles.target)]
 
 
 def _titled(found: "Setpoints", name: str) -> str:
@@ -70,7 +71,7 @@ def _headline(found: "Setpoints") -> str:
     still = [name for name in found.roles.controls if not any(name in advice.moved for advice in changed)]
     return (
         f"Settings are advised at {len(changed)} of {len(found.conditions)} conditions, which hold "
-        f"{rows / len(found.dataset.table):.0%} of the rows. Over the whole log, {found.model} predicts they would "
+        f"{rows / len(found.dataset.table):.0%} of the rows. Over the whole log, they would "
         f"cut mean {target} by {amount(found.saving, unit)} ({found.fraction:.1%})."
     ) + (f" No supported change to {listed(still)}: the table gives the usual setting." if still else "")
 
@@ -142,13 +143,13 @@ def _figure(found: "Setpoints") -> Figure:
     else:
         logged, places = table[by].to_numpy(), np.array([each.given[by] for each in found.conditions])
     uncertainty = {target: np.array([each.uncertainty for each in found.conditions])}
-    schedules = []
+    schedules, units = [], found.dataset.units
     for name in (*found.roles.controls, target):
         now, advised = map(np.array, _series(found, name))
         schedules.append(
-            Schedule(_titled(found, name), table[name].to_numpy(float), now, advised, uncertainty.get(name))
+            Schedule(readable(name, units.get(name)), table[name].to_numpy(float), now, advised, uncertainty.get(name))
         )
-    across = Across(_titled(found, by), logged.astype(float), places, levels)
+    across = Across(readable(by, units.get(by)), logged.astype(float), places, levels)
     draw = partial(draw_schedules, across, schedules, len(found.roles.by) == 1 and not levels)
     caption = "The settings and the predicted power at each condition, over the logged rows. Bars show the uncertainty."
     return Figure("reset-schedule", caption, draw, grid_inches(len(schedules), COLUMNS, 2.0), title="Reset schedule")
@@ -157,8 +158,9 @@ def _figure(found: "Setpoints") -> Figure:
 def _method(found: "Setpoints") -> list[Block]:
     roles = found.roles
     text = (
-        f"{found.method} Its RMSE there is {number(found.rmse, 3)}. JADE searched the settings logged at each "
-        f"condition, with {listed(roles.given)} held as logged."
+        f"{found.method} Its RMSE there is {number(found.rmse, 3)}. It gives the power now. The savings come from "
+        "the log's response to the controls, at like conditions and allowing for drift. JADE searched the settings "
+        "logged at each condition, with return temperatures following, and the other inputs held as logged."
     )
     if roles.after_power:
         text += f" The model does not see {listed(roles.after_power)}, which is worked out from the predicted power."
@@ -175,6 +177,5 @@ def setpoints_document(found: "Setpoints") -> Document:
         Section("Evidence", [_evidence_table(found), _detail_table(found), *_method(found)]),
         account_section(found.dataset.account, found.dataset.findings),
     ]
-    return Document(
-        f"{found.name}: setpoints for less {found.roles.target}", sections, found.dataset.settings.simulated
-    )
+    target = readable(found.roles.target, found.dataset.units.get(found.roles.target))
+    return Document(f"{found.name}: setpoints that cut {target}", sections, found.dataset.settings.simulated)

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from hvacbench.arrays import BoolArray, FloatArray
+from hvacbench.arrays import BoolArray
 from hvacbench.common import InputError
 from hvacbench.config import SavingsSettings
-from hvacbench.dataset import MEASURED_HOURS, MEASURED_SHARE, Dataset, within
+from hvacbench.dataset import MEASURED_HOURS, MEASURED_SHARE, ODD_SHARE, Dataset, is_even, within
 from hvacbench.quantities import known_unit, times_hours
 from hvacbench.reading import (
     BILL_STEP,
@@ -26,10 +26,6 @@ from hvacbench.reading import (
 )
 from hvacbench.savings.meter import Meter
 
-HABIT_STEPS = 7
-ODD_SHARE = 0.02
-"""More than this share of repeated stamps, or of rows at another step, means that the rows are not one even series."""
-
 
 def _chosen_rows(time: pd.Series, settings: SavingsSettings) -> BoolArray:
     wall, chosen = wall_clock(time), np.zeros(len(time), bool)
@@ -43,15 +39,6 @@ def _chosen_rows(time: pd.Series, settings: SavingsSettings) -> BoolArray:
     return chosen
 
 
-def _is_even(steps: FloatArray) -> bool:
-    """Whether steps, as multiples of the usual one, are whole, and longer only for gaps and not for a new habit."""
-    firsts = np.flatnonzero(np.append(True, np.abs(np.diff(steps)) > 0.1))
-    runs = np.diff(firsts, append=len(steps))
-    is_habit = np.repeat(runs >= HABIT_STEPS, runs) & (steps > 1.5)
-    is_broken = np.abs(steps - np.maximum(steps.round(), 1)) > 0.2
-    return bool(steps[is_habit].sum() + is_broken.sum() <= ODD_SHARE * len(steps))
-
-
 def _even_step(time: pd.Series) -> int:
     """The step in microseconds. Rows of several meters, or at several steps, cannot be summed as they are."""
     steps, step = np.diff(instants(time)), shortest_step(time)
@@ -61,7 +48,7 @@ def _even_step(time: pd.Series) -> int:
             "Choose a meter with data.keep, or remove the repeats.",
             "data.keep",
         )
-    if step < BILL_STEP and not _is_even(steps[~repeated] / step):
+    if step < BILL_STEP and not is_even(steps[~repeated] / step):
         raise InputError(
             "data: the rows do not all last equally long. Set data.resample, as 1h or 1D.", "data.resample"
         )

@@ -6,15 +6,14 @@ from math import nan
 import numpy as np
 import pandas as pd
 
-from hvacbench.analysis import rms
 from hvacbench.common import InputError, located, one_thread
 from hvacbench.config import ConfigSource, load_config
 from hvacbench.dataset import Dataset, load_dataset
 from hvacbench.experiment import Progress
 from hvacbench.setpoints.checks import RuleCheck, check_rules, ruled_rows, running_rows, tied_finding
 from hvacbench.setpoints.conditions import Band, Condition, choices_for, operating_conditions, step_of
-from hvacbench.setpoints.response import Columns, Response, learn_response
-from hvacbench.setpoints.roles import Roles, assign_roles, tied_inputs
+from hvacbench.setpoints.plant import Columns, Plant, learn_plant
+from hvacbench.setpoints.roles import Roles, assign_roles
 from hvacbench.setpoints.search import Search
 
 LEAST_ROWS = 20
@@ -22,6 +21,7 @@ CHANGE, NO_CHANGE = "change", "no supported change"
 FEW_ROWS = f"under {LEAST_ROWS} rows"
 BEYOND_LIMITS = "logged settings break the limits"
 UNSEEN = "no setting suits all its rows"
+NO_EVIDENCE = "the log cannot tell"
 UNCERTAIN = "within the uncertainty"
 
 
@@ -72,6 +72,7 @@ class Setpoints:
     rules : how well each rule fits the log: input, rule, offset, scatter and spread [the input's unit]
     rmse : on blocks of rows that the model had not seen [target's unit]
     method : a sentence on the model and how it was tested
+    doubts : for each control whose effect the log cannot tell, why not
     """
 
     name: str
@@ -83,6 +84,7 @@ class Setpoints:
     rules: list[RuleCheck]
     rmse: float
     method: str
+    doubts: dict[str, str]
 
     @property
     def saving(self) -> float:
@@ -101,10 +103,16 @@ class Setpoints:
         return pd.json_normalize([vars(advice) | {"advised": advice.advised or blank} for advice in self.conditions])
 
 
-def _advise(response: Response, condition: Condition, steps: dict[str, float], rng: np.random.Generator) -> Advice:
-    roles, rows, logged = response.roles, condition.rows, response.logged
+def _advise(
+    plant: Plant, condition: Condition, steps: dict[str, float], rng: np.random.Generator, tests: int
+) -> Advice:
+    roles, rows, logged = plant.roles, condition.rows, plant.logged
     choices = {name: choices_for(control, steps[name], logged[name][rows]) for name, control in roles.controls.items()}
-    search = Search(response, rows, list(choices.values()), rng)
+    doubts, signs = plant.response.doubts, plant.response.physics.signs
+    open_to = [
+        choice.held() if name in doubts else choice.toward(-signs.get(name, 0)) for name, choice in choices.items()
+    ]
+    search = Search(plant, rows, open_to, rng, tests)
 
     def outcome(settings: list[float], state: Columns) -> dict[str, float]:
         means = {name: float(state[name].mean()) for name in (*roles.rules, roles.target)}
@@ -123,6 +131,8 @@ def _advise(response: Response, condition: Condition, steps: dict[str, float], r
         return replace(advice, reason=FEW_ROWS)
     if len(advice.allowed) < len(choices):
         return replace(advice, reason=BEYOND_LIMITS)
+    if len(doubts) == len(choices):
+        return replace(advice, reason=NO_EVIDENCE)
     best = search.best()
     if not best.seen:
         return replace(advice, reason=UNSEEN)
@@ -167,13 +177,13 @@ def advise_setpoints(
                 "Add rows, or lower setpoints.bins."
             )
         checks, findings = check_rules(dataset, roles)
-        tied = tied_inputs(dataset, roles)
-        response = learn_response(dataset, roles, tied, choice, config.validation, jobs, progress)
-    findings += [tied_finding(name, control) for name, control in tied.items()]
-    steps = {name: step_of(control, response.logged[name]) for name, control in roles.controls.items()}
+        plant = learn_plant(dataset, roles, choice, config.validation, jobs, progress)
+    findings += [tied_finding(name, control) for name, control in plant.tied.items()]
+    steps = {name: step_of(control, plant.logged[name]) for name, control in roles.controls.items()}
     streams = np.random.default_rng(config.validation.seed).spawn(len(conditions))
+    tests = sum(len(condition.rows) >= LEAST_ROWS for condition in conditions)
     with one_thread():
-        advice = [_advise(response, condition, steps, rng) for condition, rng in zip(conditions, streams, strict=True)]
+        advice = [_advise(plant, own, steps, rng, tests) for own, rng in zip(conditions, streams, strict=True)]
     return Setpoints(
         name=config.name,
         model=choice.label,
@@ -182,6 +192,7 @@ def advise_setpoints(
         steps=steps,
         conditions=advice,
         rules=checks,
-        rmse=rms(response.errors),
-        method=" ".join([f"The model is {choice.label}, tested on {response.blocks}.", *response.notes]),
+        rmse=plant.rmse,
+        method=" ".join([f"The model is {choice.label}, tested on {plant.blocks}.", *plant.notes]),
+        doubts=plant.response.doubts,
     )

@@ -35,6 +35,15 @@ class SettingChoices:
     now: float
     options: FloatArray
 
+    def held(self) -> "SettingChoices":
+        """Only the option nearest to the usual setting."""
+        return SettingChoices(self.now, self.options[np.argsort(np.abs(self.options - self.now))[:1]])
+
+    def toward(self, direction: int) -> "SettingChoices":
+        """The options above the usual setting for 1, below it for -1, and all for 0; and the nearest one."""
+        ahead = self.options[(self.options - self.now) * direction >= 0]
+        return SettingChoices(self.now, np.union1d(ahead, self.held().options))
+
 
 def round_number(size: float) -> float:
     """The nearest of 1, 2, 5, 10, 20 and so on, in either direction from 1."""

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 
 from hvacbench import advise_setpoints, load_config
 from hvacbench.config.setpoints import Control
-from hvacbench.models import MODEL_NAMES, PHYSICAL_MODELS
 from hvacbench.plant import plant_state, true_operation
 from hvacbench.setpoints.conditions import choices_for, step_of
 
@@ -23,7 +22,7 @@ def test_the_saving_matches_a_hand_calculation(log, advise):
         rows = log[log["load"].between(*advice.condition["load"])]
         assert advice.advised["supply"] == 9.0
         assert advice.saving == pytest.approx(0.5 * (9.0 - rows["supply"].mean()), abs=0.05)
-        assert advice.uncertainty == pytest.approx(0.1, abs=0.06)
+        assert 0 < advice.uncertainty < 0.3 * advice.saving
         assert advice.moved == ("supply",)
     assert found.fraction == pytest.approx(0.5 / 14, rel=0.15)
     assert list(found.table["advised.supply"]) == [9.0] * len(found.conditions)
@@ -38,7 +37,7 @@ def test_a_setpoint_that_does_nothing_gives_no_supported_change(log, advise, mod
 
 
 def test_a_setpoint_that_only_drifts_with_the_power_is_seldom_advised(log, advise):
-    """Unrelated random walks look related to a plain regression. The margin allows one in twenty."""
+    """Unrelated random walks look related to a plain regression."""
     fooled = []
     for seed in range(40):
         fan, drift = np.random.default_rng(seed).normal(size=(2, len(log))).cumsum(axis=1)
@@ -47,9 +46,41 @@ def test_a_setpoint_that_only_drifts_with_the_power_is_seldom_advised(log, advis
     assert np.mean(fooled) <= 0.1
 
 
-def test_a_saving_below_the_models_error_is_not_advised(log, advise):
-    found = advise(log.assign(kw=log["kw"] + np.random.default_rng(1).normal(0, 2, len(log))))
-    assert all(0 < advice.best_saving < advice.uncertainty and not advice.advised for advice in found.conditions)
+def test_a_saving_below_its_own_margin_is_not_advised(log, advise):
+    noisy = log.assign(kw=log["kw"] + 0.45 * log["supply"] + np.random.default_rng(1).normal(0, 2, len(log)))
+    assert all(advice.best_saving < advice.uncertainty and not advice.advised for advice in advise(noisy).conditions)
+
+
+def chiller_advice(log):
+    data = {"path": log, "time": "time", "target": "kw", "inputs": list(log.columns.drop(["time", "kw"]))}
+    return advise_setpoints({"data": data, "setpoints": {"controls": {"chw_supply_c": [4, 12]}}}, "linear", jobs=1)
+
+
+def test_a_mean_saving_of_2_percent_is_found_under_a_rows_error_of_4(chiller_log):
+    found = chiller_advice(chiller_log("moved", noise=0.04))
+    assert found.fraction == pytest.approx(0.02, abs=0.006)
+    assert found.rmse > 1.5 * found.saving
+
+
+@pytest.mark.parametrize("per_kelvin", [-0.05, 0.05])
+@pytest.mark.parametrize(("setting", "why"), [("scatters", "scatters"), ("drifts", "drifts"), ("reset", "only moves")])
+def test_a_control_that_was_never_really_moved_gets_no_advice(chiller_log, setting, why, per_kelvin):
+    found = chiller_advice(chiller_log(setting, per_kelvin))
+    assert {advice.reason for advice in found.conditions if advice.rows >= 20} == {"the log cannot tell"}
+    assert why in found.doubts["chw_supply_c"]
+
+
+def test_a_return_temperature_with_no_rule_follows_and_blocks_nothing(chiller_log):
+    log = chiller_log()
+    found = chiller_advice(log.assign(chw_return_c=log["chw_supply_c"] + log["load_kw"] / 100))
+    assert found.fraction == pytest.approx(0.02, abs=0.004)
+    assert "no-rule" not in {finding.name for finding in found.dataset.findings}
+
+
+def test_colder_water_is_not_advised_though_the_log_favours_it(chiller_log):
+    found = chiller_advice(chiller_log("moved", per_kelvin=0.03))
+    assert found.saving == 0
+    assert "physics" in found.doubts["chw_supply_c"]
 
 
 def test_an_interior_optimum_is_found(log, advise):
@@ -92,12 +123,11 @@ def test_conditions_can_be_categories_and_several_inputs(log, advise):
     assert sum(advice.rows for advice in found.conditions) == len(log)
 
 
-@pytest.mark.parametrize("model", sorted(set(MODEL_NAMES) - {"ensemble", "change-point", "towt", *PHYSICAL_MODELS}))
-def test_every_general_model_finds_the_direction(log, config_for, model):
-    plain = log.drop(columns="fan").assign(kw=log["kw"] - 0.09 * log["load"])[:300]  # Even Lu's network learns this.
-    found = advise_setpoints(config_for(plain, bins=1, controls={"supply": [5, 12]}), model, jobs=1)
-    [advice] = found.conditions
-    assert advice.advised["supply"] > 8.5
+@pytest.mark.parametrize("model", ["ann", "svm", "gradient-boosting"])
+def test_the_model_gives_the_power_now_and_not_the_direction(log, advise, model):
+    [plain], [other] = (advise(log, bins=1, model=name).conditions for name in ("linear", model))
+    assert other.advised["supply"] == plain.advised["supply"] > 9.5
+    assert other.now["kw"] == pytest.approx(log["kw"].mean(), rel=0.02)
 
 
 def test_a_rerun_gives_the_same_table(log, advise):

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 
 from hvacbench.arrays import FloatArray, require_shapes
-from hvacbench.models.chiller import Conditions, Sensors, robust_fit
+from hvacbench.models.chiller import PER_KELVIN, Conditions, Sensors, robust_fit
 from hvacbench.models.context import Sensor
 
-# The normal prior of each coefficient, as (mean, standard deviation). Power rises by about 2% for each kelvin of lift.
-PRIOR = np.array([(0.3, 1.0), (0.5, 1.0), (0.2, 1.0), (0.02, 0.012), (0.02, 0.012), (0.0, 0.5)])
+# The normal prior of each coefficient, as (mean, standard deviation).
+PRIOR = np.array([(0.3, 1.0), (0.5, 1.0), (0.2, 1.0), PER_KELVIN, PER_KELVIN, (0.0, 0.5)])
 MOST_LOAD, MOST_KELVINS = 10, 30  # Further from the centre than this, a reading is taken to be at the limit.
 LEAST_SHARE = 0.1  # Of the usual power. The target is divided by the backbone, which must stay clear of zero.
 DECIMALS = 10

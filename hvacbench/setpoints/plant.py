@@ -1,8 +1,7 @@
-"""What the log says the plant would do at other settings, and how far that can be trusted.
+"""The plant at other settings: the model's power for each row as logged, changed by the response.
 
-An input that follows from the power, such as the condenser return, is left out of the model. A model that saw it could
-read the power off the heat balance, and a fixed point through that model would multiply its errors. Instead the model
-learns power from what is set and what is given, and the rule is applied to that power: the balance holds exactly.
+An input that follows from the power, such as the condenser return, is left out of the model, which could otherwise read
+the power off the heat balance. The rule is applied to the predicted power, so the balance holds exactly.
 """
 
 from collections.abc import Iterable
@@ -13,15 +12,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hvacbench.analysis import Support
+from hvacbench.analysis import Support, rms
 from hvacbench.arrays import FloatArray, IntArray
-from hvacbench.common import run_tasks
+from hvacbench.common import one_thread, run_tasks
 from hvacbench.config import ModelChoice, ValidationSettings
 from hvacbench.dataset import Dataset
-from hvacbench.experiment import Progress, plan_splits, seeded
+from hvacbench.experiment import Progress, Response, learn_response, plan_splits, seeded
 from hvacbench.models import Context
 from hvacbench.setpoints.checks import logged_columns
-from hvacbench.setpoints.roles import Roles, coded
+from hvacbench.setpoints.roles import Roles, coded, tied_inputs
 
 REFITS = 5
 NEAR = 0.7
@@ -35,36 +34,39 @@ def _matrix(columns: Columns, names: Iterable[str]) -> FloatArray:
 
 
 @dataclass(frozen=True)
-class Response:
+class Plant:
     roles: Roles
     logged: Columns
-    """Every row, with the following inputs as their rules give them: a biased sensor then cannot pose as a saving."""
-    modelled: list[str]
-    fits: list[Any]
-    """Predictors: one from all rows, then one without each block."""
-    errors: FloatArray
-    """Each row's error from the fit that did not see its block."""
+    """Every row, with the model's power and the following inputs by their rules: a biased sensor then saves nothing."""
+    response: Response
+    rmse: float
+    """The model's, on blocks that it had not seen."""
     blocks: str
     notes: tuple[str, ...]
+    tied: dict[str, str]
+    """Each held input that moves with a control, and that control. A return temperature follows unasked."""
     watched: list[str]
     support: Support
-    """Of the `watched` columns: the controls, the condition and the inputs tied to the controls."""
+    """Of the `watched` columns: the controls that may move, the condition and the inputs tied to the controls."""
     ranges: dict[str, tuple[float, float]]
     """Of the following inputs."""
 
     def rows_at(self, rows: IntArray, settings: FloatArray | None = None) -> Columns:
-        """These rows as logged, or once at each row of `settings`, with their predicted power and what follows."""
-        columns = {name: values[rows] for name, values in self.logged.items()}
-        if settings is not None:
-            columns = {name: np.tile(values, len(settings)) for name, values in columns.items()}
-            columns |= dict(zip(self.roles.controls, np.repeat(settings, len(rows), axis=0).T, strict=True))
-        columns = self.roles.followed(columns)
-        return self.roles.followed(columns | {self.roles.target: self.power(columns, self.fits[0])})
+        """These rows as logged, or once at each row of `settings`, with their power and what follows."""
+        if settings is None:
+            return {name: values[rows] for name, values in self.logged.items()}
+        logged = self.rows_at(np.tile(rows, len(settings)))
+        moved = logged | dict(zip(self.roles.controls, np.repeat(settings, len(rows), axis=0).T, strict=True))
+        power = logged[self.roles.target]
+        return self.roles.followed(
+            moved | {self.roles.target: power + self.response.change(logged, moved, power)[:, 0]}
+        )
 
-    def power(self, columns: Columns, fit: Any) -> FloatArray:
-        """NaN where a rule has no value."""
-        x = _matrix(columns, self.modelled)
-        return np.where(np.isnan(x).any(axis=1), np.nan, fit.predict(np.nan_to_num(x)))
+    def savings(self, rows: IntArray, settings: FloatArray) -> FloatArray:
+        """The fall in these rows' mean power at one set of settings, by each of the response's fits."""
+        logged = self.rows_at(rows)
+        moved = logged | {name: np.full(len(rows), to) for name, to in zip(self.roles.controls, settings, strict=True)}
+        return -self.response.change(logged, moved, logged[self.roles.target]).mean(axis=0)
 
     def strangeness(self, columns: Columns) -> FloatArray:
         """Up to 1 for a row within observed operation, and growing with its distance outside."""
@@ -81,15 +83,14 @@ def _fit(choice: ModelChoice, x: pd.DataFrame, y: FloatArray, context: Context, 
         return seeded(choice, seed).fit(x.iloc[rows], y[rows], context=context.of_rows(rows))
 
 
-def learn_response(
+def learn_plant(
     dataset: Dataset,
     roles: Roles,
-    tied: Iterable[str],
     choice: ModelChoice,
     validation: ValidationSettings,
     jobs: int | None,
     progress: Progress | None,
-) -> Response:
+) -> Plant:
     logged = roles.followed(logged_columns(dataset))
     modelled = coded(dataset, set(dataset.coding.inputs) - set(roles.after_power))
     x, y = _matrix(logged, modelled), logged[roles.target]
@@ -108,15 +109,19 @@ def learn_response(
     fits, errors = [models[position].predictor_ for position in range(len(tasks))], np.empty(len(y))
     for split, fit in zip(scheme.splits, fits[1:], strict=True):
         errors[split.test] = y[split.test] - fit.predict(x[split.test])
-    watched = coded(dataset, [*roles.controls, *roles.by, *tied])
-    return Response(
+    groups = None if dataset.groups is None else pd.factorize(dataset.groups)[0]
+    with one_thread():
+        response = learn_response(dataset.described, y, list(roles.controls), roles.rules, roles.by, groups)
+    tied = {name: to for name, to in tied_inputs(dataset, roles).items() if name not in response.physics.returns}
+    watched = coded(dataset, [*response.curves, *roles.by, *tied])
+    return Plant(
         roles=roles,
-        logged=logged,
-        modelled=modelled,
-        fits=fits,
-        errors=errors,
+        logged=roles.followed(logged | {roles.target: fits[0].predict(x)}),
+        response=response,
+        rmse=rms(errors),
         blocks=scheme.description,
         notes=models[0].notes_,
+        tied=tied,
         watched=watched,
         support=Support.of(_matrix(logged, watched)),
         ranges={name: (float(logged[name].min()), float(logged[name].max())) for name in roles.rules},

@@ -1,11 +1,13 @@
-"""A first `data.roles`: the load and the temperatures of a chiller, where the names and the values agree."""
+"""Recognising the load and the temperatures of a chiller, where the names and the values agree."""
 
 import re
 
 import numpy as np
+import pandas as pd
 
-from hvacbench.dataset import Dataset, temperature_scales
-from hvacbench.quantities import ROLES, Role, convert, describes_a_chiller, known_unit, measured_by, possible_scales
+from hvacbench.arrays import FloatArray
+from hvacbench.dataset.context import Described, temperature_scales
+from hvacbench.quantities import ROLES, Role, convert, known_unit, measured_by, possible_scales
 from hvacbench.reading import name_words
 
 LEAST_CORRELATION = 0.3
@@ -35,11 +37,16 @@ def _named_temperature(words: str) -> Role | None:
     return "outdoor" if re.search(_OUTDOOR, words) else None
 
 
-def _temperatures(dataset: Dataset, words: dict[str, str]) -> dict[Role, str]:
+def _temperatures(described: Described, words: dict[str, str]) -> dict[Role, str]:
     """Each role that just one column's name claims, if its values suit it and no return is colder than its supply."""
-    table, units, claims = dataset.table, dataset.units, dict[Role, list[str]]()
-    for name, own in words.items():
-        if (role := _named_temperature(own)) and measured_by(units.get(name)) in ("", "temperature"):
+    table, units, claims = described.inputs, described.units, dict[Role, list[str]]()
+    named = {name: _named_temperature(own) for name, own in words.items()}
+    chilled = [name for name, own in words.items() if re.search(_CHILLED, own) and not re.search(_NO_READING, own)]
+    stated_chilled = [name for name in chilled if measured_by(units.get(name)) == "temperature"]
+    if len(stated_chilled) == 1 and not {"chw_supply", "chw_return"} & {*named.values()}:
+        named[stated_chilled[0]] = "chw_supply"  # The only chilled temperature, which names no side.
+    for name, role in named.items():
+        if role and measured_by(units.get(name)) in ("", "temperature"):
             scales, stated = possible_scales(role, table[name].to_numpy()), known_unit(units.get(name, ""))
             claims.setdefault(role, []).extend([name] * (stated in scales if stated else bool(scales)))
     if [] in (claims.get("chw_supply"), claims.get("cw_supply")):  # Then the other names may be wrong too.
@@ -59,20 +66,23 @@ def _temperatures(dataset: Dataset, words: dict[str, str]) -> dict[Role, str]:
     return {role: roles[role] for role in celsius if role not in crossed}
 
 
-def draft_roles(dataset: Dataset) -> dict[Role, str]:
-    """Empty unless the inputs hold a cooling load that the target follows, and what cools the condenser."""
-    numeric = [name for name in dataset.coding.inputs if name not in dataset.coding.levels]
-    words = {name: " ".join(sorted(name_words(name))) for name in numeric}
-    roles = _temperatures(dataset, words)
+def known_roles(described: Described, target: FloatArray) -> dict[Role, str]:
+    """Those of `data.roles`, and any others that the inputs show. A load must be one that the target follows."""
+    declared, units = described.settings.roles, described.units
+    numeric = [name for name in described.settings.inputs if name not in described.categories]
+    words = {name: " ".join(sorted(name_words(name))) for name in numeric if name not in declared.values()}
+    roles = _temperatures(described, words) | declared
     loads = [
         name
         for name, own in words.items()
         if re.search(_LOAD, own)
         and not re.search(f"{_OTHER_LOAD}|{_NO_READING}", own)
-        and measured_by(dataset.units.get(name)) in ("", "power", "energy")
+        and measured_by(units.get(name)) in ("", "power", "energy")
         and name not in roles.values()
         and (roles.keys() - {"outdoor"} or re.search(_COOLING, own))
     ]
-    if len(loads) == 1 and dataset.table[loads[0]].rank().corr(dataset.target.rank()) > LEAST_CORRELATION:
-        roles["load"] = loads[0]
-    return {role: roles[role] for role in ROLES if role in roles} if describes_a_chiller(roles) else {}
+    if len(loads) == 1:
+        load = described.inputs[loads[0]]
+        if load.rank().corr(pd.Series(target, load.index).rank()) > LEAST_CORRELATION:
+            roles.setdefault("load", loads[0])
+    return {role: roles[role] for role in ROLES if role in roles}
