@@ -11,6 +11,7 @@ from scipy.special import ndtr, ndtri, stdtrit
 from hvacbench.arrays import FloatArray
 from hvacbench.common import InputError, located, suggest
 from hvacbench.dataset import Expression, parse_derived
+from hvacbench.deployment.regimes import levelled
 from hvacbench.experiment import STRETCHES, Physics, Response, learn_response, physics_of, standard_error
 from hvacbench.models import PER_KELVIN
 from hvacbench.reading import LARGEST, Headers
@@ -167,7 +168,7 @@ def effects_of(
     model: SavedModel, shift: Mapping[str, float], rows: pd.DataFrame, seconds: FloatArray, weights: FloatArray
 ) -> list[Shift]:
     """One after another, each from the rows as the earlier ones left them. `weights` turn the target into energy."""
-    card, training, found = model.card, model.rows, []
+    card, training, found = model.card, levelled(model.card, model.rows), []
     described = training.described(card)
     physics = physics_of(described, training.target)
     worked_out = _derived(card, physics)
