@@ -26,8 +26,10 @@ if __name__ == "__main__":
         "public",
         "The league of the public tables",
         f"`hvacbench run configs/public/*.yaml`: the default models on {len(found['sites'])} measured tables, whose "
-        "configs give their credits and licences. Each is judged by its RMSE under the blocked protocol. "
+        "configs give their credits and licences. Each is judged by its RMSE under its most trusted protocol. "
         "The last column is a geometric mean. The physical models run only where there are roles.",
+        "The seven tables of plants, equipment and rooms are among those that shaped `ensemble`. The six buildings "
+        "share one campus and its weather, so the tests count them as stronger evidence than they are.",
         table(
             ["Model", "Tables", "Best at", "Mean rank", "RMSE against the best"],
             [list(model.values()) for model in found["models"]],

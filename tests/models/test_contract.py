@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from hvacbench.common import InputError
 from hvacbench.models import MODEL_NAMES, Context, Sensor, make_model
-from hvacbench.models.chiller import ChillerModel
+from hvacbench.models.chiller_regressor import ChillerModel
 from hvacbench.models.forest import Forest
 from hvacbench.storage.model_file import decode, encode
 
