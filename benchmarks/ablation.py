@@ -36,7 +36,7 @@ def within(*groups):
 
 # What is taken out: a name within hvacbench.models.ensemble, its replacement, and the cases in which it acts.
 ABLATIONS = {
-    "the backbone": ("describes_a_chiller", lambda _: False, with_roles),
+    "the backbone": ("regressor.describes_a_chiller", lambda _: False, with_roles),
     "the handover to the backbone": (
         "blend.HANDOVER",
         np.inf,
@@ -50,7 +50,11 @@ ABLATIONS = {
     "whitened inputs": ("frame.Frame.views", lambda frame, x, views=Frame.views: (views(frame, x)[0],) * 2, large),
     "levelling off beyond the range": ("frame.REACH", 1e6, large),
     "Huber's weights": ("committee.HUBER_LIMIT", 1e6, large),
-    "setting absurd readings aside": ("set_aside", lambda x, y, meters: (_none(y), ""), within("Corrupt readings")),
+    "setting absurd readings aside": (
+        "regressor.set_aside",
+        lambda x, y, meters: (_none(y), ""),
+        within("Corrupt readings"),
+    ),
     "ignoring dropouts": ("training._dropouts", _none, within("Corrupt readings")),
     "the Gaussian process": ("training.SMALL_TABLE", 0, within("Small tables")),
     "ranks in the Gaussian process": ("process.RANK_SHARE", 0.0, small),

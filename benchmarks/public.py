@@ -28,7 +28,7 @@ if __name__ == "__main__":
         f"`hvacbench run configs/public/*.yaml`: the default models on {len(found['sites'])} measured tables, whose "
         "configs give their credits and licences. Each is judged by its RMSE under its most trusted protocol. "
         "The last column is a geometric mean. The physical models run only where there are roles.",
-        "The seven tables of plants, equipment and rooms are among those that shaped `ensemble`. The six buildings "
+        "These tables, or other records of the same campus, are among those that shaped `ensemble`. The six buildings "
         "share one campus and its weather, so the tests count them as stronger evidence than they are.",
         table(
             ["Model", "Tables", "Best at", "Mean rank", "RMSE against the best"],
