@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import approx_fprime
 from sklearn.tree import ExtraTreeRegressor
 
-from hvacbench.models import Context, Sensor, ensemble, make_model
+from hvacbench.models import Context, Sensor, make_model
 from hvacbench.models.ensemble.blend import Blend, PhysicalBlend
 from hvacbench.models.ensemble.boosting import boosted_trees
 from hvacbench.models.ensemble.committee import Committee
@@ -268,7 +268,7 @@ def test_boosting_finds_a_pure_interaction_in_rows_it_has_not_seen():
 
 
 def test_many_rows_are_sampled_and_the_note_says_so(monkeypatch):
-    monkeypatch.setattr(ensemble, "MOST_ROWS", 500)
+    monkeypatch.setattr("hvacbench.models.ensemble.regressor.MOST_ROWS", 500)
     model = fitted(*table(5000))
     assert "sample of 500 rows" in model.notes_[0] and miss(model) < NOISE
 
