@@ -4,6 +4,8 @@ python start.py run configs/chiller.yaml   any hvacbench command
 python start.py test                       the tests; further arguments go to pytest
 """
 
+from __future__ import annotations
+
 import os
 import platform
 import subprocess
@@ -17,16 +19,15 @@ PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python
 OLDEST = (3, 11)
 
 
-def is_usable() -> bool:
-    """Whether .venv has pip, and a Python that still runs and is new enough."""
-    check = [PYTHON, "-c", f"import pip, sys; sys.exit(sys.version_info < {OLDEST})"]
-    return PYTHON.exists() and not subprocess.call(check, stderr=subprocess.DEVNULL)
+def runs(code: str) -> bool:
+    """Whether .venv has a Python that can run this."""
+    return PYTHON.exists() and not subprocess.call([PYTHON, "-c", code], stderr=subprocess.DEVNULL)
 
 
 def install(extras: str) -> None:
     """Install the checkout, unless that has been done here since pyproject.toml last changed."""
     stamp, project = ENVIRONMENT / f"installed{extras}", (ROOT / "pyproject.toml").read_bytes() + os.fsencode(ROOT)
-    usable = is_usable()
+    usable = runs(f"import sys; sys.exit(sys.version_info < {OLDEST})")
     if usable and stamp.exists() and stamp.read_bytes() == project:
         return
     this = f"Python {platform.python_version()} on {platform.system()} {platform.machine()}"
@@ -34,7 +35,9 @@ def install(extras: str) -> None:
         sys.exit(f"hvacbench needs Python {OLDEST[0]}.{OLDEST[1]} or newer, and this is {this}.")
     print(f"Installing into {ENVIRONMENT} (once, a minute or two) ...", file=sys.stderr)
     if not usable:
-        venv.create(ENVIRONMENT, clear=True, symlinks=os.name != "nt", with_pip=True)
+        venv.create(ENVIRONMENT, clear=True, symlinks=os.name != "nt")
+    if not runs("import pip") and subprocess.call([PYTHON, "-m", "ensurepip"], stdout=subprocess.DEVNULL):
+        sys.exit(f"{this} cannot install pip. On Debian or Ubuntu, install python3-venv, and start again.")
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--prefer-binary"]
     if subprocess.call([*pip, "--editable", f".{extras}"], cwd=ROOT, stdout=sys.stderr):
         sys.exit(
