@@ -13,6 +13,7 @@ from intervals import CREDIT, PLANTS, plant_config, plant_rows
 
 import hvacbench
 from hvacbench.deployment.fitting import fitted
+from hvacbench.models import Context
 
 MODELS = ("ensemble", "ann")
 SEEDS = (0, 1, 2)
@@ -51,7 +52,7 @@ def replay(plant: str, model: str, seed: int, file: Path) -> Counter:
         with timed(sums, "update"):
             outcome = hvacbench.update(updated, file)
         with timed(sums, "bare"):
-            refitted = fitted(frozen.card.model, seed, x[:seen], y[:seen])
+            refitted = fitted(frozen.card.model, seed, x[:seen], y[:seen], Context())
         if seed == SEEDS[0]:  # It ends in the same model as the bare fit, so it is run only for its time.
             with timed(sums, "refit"):
                 hvacbench.fit(config, model, jobs=1)

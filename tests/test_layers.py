@@ -83,9 +83,8 @@ def test_a_part_imports_only_the_names_that_another_shows(sources):
 def test_every_shown_name_loads_and_hides_no_module(stub):
     part = import_module(".".join(stub.parent.relative_to(PACKAGE.parent).parts))
     assert part.__all__
-    assert [
-        name for name in part.__all__ if ismodule(getattr(part, name)) or (stub.parent / f"{name}.py").exists()
-    ] == []
+    modules = {path.stem for path in stub.parent.glob("*.py")}
+    assert [name for name in part.__all__ if ismodule(getattr(part, name)) or name in modules] == []
 
 
 def test_nothing_below_the_reports_prints(sources):

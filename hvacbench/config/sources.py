@@ -103,7 +103,10 @@ def anchored_source(folder: Path, source: Source) -> Source:
     """An absolute path. Backslashes count as separators, so that a config written on Windows works elsewhere."""
     if not isinstance(source, str):
         return source
-    return os.path.realpath(folder / os.path.expanduser(source.replace("\\", "/")))  # noqa: PTH111 - pathlib's can raise.
+    source = source.replace("\\", "/")
+    if source == "~" or "/" in source:  # Windows would take a file such as ~log.csv for a user's name.
+        source = os.path.expanduser(source)  # noqa: PTH111 - pathlib's can raise.
+    return os.path.realpath(folder / source)
 
 
 def split_pattern(path: str) -> tuple[Path, str]:

@@ -81,6 +81,11 @@ def _plain(column: pa.Array) -> pa.ChunkedArray:
         return pa.chunked_array([pa.nulls(len(column), pa.string())])
 
 
+def _unzoned(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """To spell a zone's times, Arrow needs the system's zone database, which older Windows lacks."""
+    return column.cast(pa.timestamp(column.type.unit)) if pa.types.is_timestamp(column.type) else column
+
+
 def _typed_sheet(name: str, batches: Callable[[], Iterator[pa.RecordBatch]]) -> Sheet:
     def blocks(_numeric: Collection[int] = ()) -> Iterator[Block]:
         line = 1
@@ -89,7 +94,7 @@ def _typed_sheet(name: str, batches: Callable[[], Iterator[pa.RecordBatch]]) -> 
 
     if (head := next(batches(), None)) is None or not head.num_rows:
         raise InputError("has no rows. Export it again.")
-    columns = [_plain(column[:100]).cast(pa.string()).fill_null("").to_pylist() for column in head.columns]
+    columns = [_unzoned(_plain(column[:100])).cast(pa.string()).fill_null("").to_pylist() for column in head.columns]
     commonest = [Counter(cell_kind(cell) for cell in column if cell).most_common(1) for column in columns]
     names, kinds = list(map(tidy, head.schema.names)), [kind[0][0] if kind else NUMBER for kind in commonest]
     layout = Layout(names, [None] * len(names), kinds, 1, 1, list(zip(*columns, strict=True)))

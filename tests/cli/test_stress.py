@@ -92,7 +92,8 @@ def test_a_degenerate_table_gives_80_columns_or_one_message(cli, change):
 
 
 # From Python 3.14, pathlib takes a name that the system refuses for one that is absent.
-OVERLONG_PATH = "--data: cannot follow this path" if sys.version_info < (3, 14) else "data.path: no file at"
+IS_TOLD_WHY = sys.version_info < (3, 14) and sys.platform != "win32"
+OVERLONG_PATH = "--data: cannot follow this path" if IS_TOLD_WHY else "data.path: no file at"
 
 
 @pytest.mark.parametrize(
