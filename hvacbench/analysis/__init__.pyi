@@ -26,6 +26,7 @@ from .metrics import rmse as rmse
 from .ranks import RankTest as RankTest
 from .ranks import friedman_test as friedman_test
 from .ranks import signed_rank_test as signed_rank_test
+from .robust import huber_weights as huber_weights
 from .significance import ALPHA as ALPHA
 from .significance import corrected_t_test as corrected_t_test
 from .significance import holm as holm

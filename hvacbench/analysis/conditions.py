@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import scipy
 
+from hvacbench.analysis.robust import huber_weights
 from hvacbench.arrays import FloatArray, IntArray
 
 MOST_INPUTS, MOST_CURVED, MOST_CROSSED = 30, 8, 5
@@ -26,10 +27,6 @@ LEAST_ERROR = 1e-3
 def robust_sd(errors: FloatArray) -> float:
     """The standard deviation about zero that the median size implies."""
     return max(1.4826 * float(np.median(np.abs(errors))), LEAST_ERROR)
-
-
-def huber_weights(errors: FloatArray, sd: float) -> FloatArray:
-    return np.minimum(OUTLYING * sd / np.maximum(np.abs(errors), 1e-12), 1)
 
 
 def sample_of(days: FloatArray) -> IntArray:
@@ -120,7 +117,7 @@ class Blocks:
             errors = (within @ slopes)[counts[block] > 1]
             sd = robust_sd(errors) if len(errors) > 2 * len(slopes) else np.inf
             if not is_last and np.isfinite(sd):
-                weights = huber_weights(within @ slopes, sd) ** 2
+                weights = huber_weights(within @ slopes, OUTLYING * sd) ** 2
         slopes[:-1] *= np.isfinite(sd)
         precision = products[:-1, :-1] * len(counts) / len(y) / sd**2
         return cls(block, both @ slopes, np.bincount(block, days) / counts, means @ slopes, means[:, :-1], precision)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from hvacbench.analysis.conditions import RIDGE, huber_weights, robust_sd, surface_terms
+from hvacbench.analysis.conditions import OUTLYING, RIDGE, robust_sd, surface_terms
+from hvacbench.analysis.robust import huber_weights
 from hvacbench.arrays import BoolArray, FloatArray, IntArray
 
 TAIL = 0.01
@@ -90,7 +91,7 @@ def compare_machines(machine: IntArray, x: FloatArray, use: FloatArray, count: i
         terms = surface_terms(None, x[chosen], y)
         for _ in range(3):
             errors = _levels(which, terms, y, weights)[1]
-            weights = huber_weights(errors, robust_sd(errors))
+            weights = huber_weights(errors, OUTLYING * robust_sd(errors))
         left_out = [_levels(which, terms, y, weights * (stretch != at))[0] for at in range(STRETCHES)]
         half = stdtrit(STRETCHES - 1, 0.95) * np.sqrt((STRETCHES - 1) * np.var(left_out, axis=0))
         bounds[:, rows > 0] = np.expm1(_levels(which, terms, y, weights)[0] + np.outer([0, -1, 1], half))

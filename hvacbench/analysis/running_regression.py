@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hvacbench.analysis.robust import huber_weights
 from hvacbench.arrays import FloatArray, IntArray
 
 HUBER_LIMIT = 2.0  # Mean absolute errors, beyond which a row counts for less.
@@ -80,7 +81,7 @@ def running_regression(x: FloatArray, y: FloatArray, periods: IntArray, least: F
         seen, reach = seen + measured, np.maximum(reach, REACH * np.abs(rows[known, :-1]).max(axis=0))
         usual_error += (errors[known].mean() - usual_error) * min(measured / min(seen, 20), 1)
         limit = HUBER_LIMIT * usual_error or 1.0
-        rows = rows * np.sqrt(known * limit / np.maximum(errors, limit))[..., None]
+        rows = rows * np.sqrt(known * huber_weights(errors, limit))[..., None]
         rows = rows.transpose(1, 0, 2, 3).reshape(days * parts, -1, inputs + 1)
         products, fits = (rows.transpose(0, 2, 1) @ rows).reshape(days * parts, -1), []
         for at, memory in enumerate(MEMORIES):

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from hvacbench.analysis.conditions import OUTLYING, Blocks, huber_weights, robust_sd
+from hvacbench.analysis.conditions import OUTLYING, Blocks, robust_sd
 from hvacbench.analysis.persistence import PersistentRegression
+from hvacbench.analysis.robust import huber_weights
 from hvacbench.arrays import FloatArray
 
 EDGE_BLOCKS, MOST_STEPS, MEDIAN_BLOCKS = 3, 8, 21
@@ -51,7 +52,7 @@ def _regression(blocks: Blocks) -> PersistentRegression:
     left = rises
     for _ in range(3):
         noise = robust_sd(left)
-        weighted = terms.T * huber_weights(left, noise) / 2
+        weighted = terms.T * huber_weights(left, OUTLYING * noise) / 2
         slopes = np.linalg.solve(weighted @ terms + _prior(blocks, noise), weighted @ rises)
         left = rises - terms @ slopes
     rough, noise = blocks.y - blocks.terms @ slopes, robust_sd(left)

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 
+from hvacbench.analysis import huber_weights
 from hvacbench.arrays import BoolArray, FloatArray
 
 STRETCHES, DRIFT_PIECES = 16, 8
@@ -59,11 +60,10 @@ def unexplained(values: FloatArray, terms: FloatArray) -> FloatArray:
 
 def fits_by_stretch(terms: FloatArray, y: FloatArray, optional: BoolArray, robust: bool) -> FloatArray:
     """Coefficients from all rows, and then without each stretch of them: one column for each fit."""
-    weights = np.ones(len(y))
+    weights: FloatArray = np.ones(len(y))
     for _ in range(3 * robust):
         sizes = np.abs(unexplained(y * weights, terms * weights[:, None]) / weights)
-        limit = HUBER * np.median(sizes) + 1e-9
-        weights = np.sqrt(limit / np.maximum(sizes, limit))
+        weights = np.sqrt(huber_weights(sizes, HUBER * float(np.median(sizes)) + 1e-9))
     parts = np.array_split(terms * weights[:, None], STRETCHES)
     targets = np.array_split(y * weights, STRETCHES)
     squares = np.array([part.T @ part for part in parts])

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from hvacbench.analysis import stretch_folds
+from hvacbench.analysis import huber_weights, stretch_folds
 from hvacbench.arrays import FloatArray, require_shapes
 from hvacbench.models.ensemble.frame import Views
 from hvacbench.network import Layout, Problem, effective_weights, forward, levenberg_marquardt
@@ -31,8 +31,7 @@ class _Remembering(Problem):
 
 
 def _huber_weights(errors: FloatArray) -> FloatArray:
-    limit = HUBER_LIMIT * np.median(np.abs(errors)) + TINY
-    return limit / np.maximum(np.abs(errors), limit)
+    return huber_weights(errors, HUBER_LIMIT * float(np.median(np.abs(errors))) + TINY)
 
 
 def _round(problem: _Remembering, vector: FloatArray, decay: float, steps: int) -> tuple[FloatArray, float]:
