@@ -35,6 +35,7 @@ from .splits import Probe as Probe
 from .splits import contiguous_folds as contiguous_folds
 from .splits import drift_memory as drift_memory
 from .splits import neighbour_correlation as neighbour_correlation
+from .splits import sampled as sampled
 from .splits import shuffled_folds as shuffled_folds
 from .splits import stretch_folds as stretch_folds
 from .steps import Levels as Levels

@@ -62,3 +62,8 @@ def drift_memory(values: Probe, rows: IntArray) -> int:
     covariance = np.fft.irfft(np.abs(np.fft.rfft(residuals, 2 * len(y))) ** 2)[1 : len(y)]
     threshold = max(FORGOTTEN_CORRELATION, 2 / np.sqrt(len(y))) * (residuals @ residuals)
     return int(np.argmax(covariance < threshold)) * stride
+
+
+def sampled(rows: IntArray, most: int, seed: int) -> IntArray:
+    """At most `most` of the rows, in their order. At random, since every n-th could be the same hour of each day."""
+    return rows if len(rows) <= most else rows[np.sort(np.random.default_rng(seed).choice(len(rows), most, False))]

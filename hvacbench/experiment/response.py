@@ -10,6 +10,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from hvacbench.analysis import sampled
 from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.dataset import Described, known_roles, off_limit, temperature_scales
 from hvacbench.experiment.surface import STRETCHES, Curve, drift_terms, fits_by_stretch, standard_error, unexplained
@@ -183,9 +184,7 @@ def _evidence(described: Described, target: FloatArray, physics: Physics) -> tup
         for name in described.settings.inputs
     )
     most = int(np.clip(MOST_CELLS // width, 10 * width, max(MOST_ROWS, 10 * width)))
-    if len(rows) > most:  # At random, since every n-th row could be the same hour of each day.
-        rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
-    return rows, relative
+    return sampled(rows, most, 0), relative
 
 
 def learn_response(

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from hvacbench.analysis import sampled
 from hvacbench.arrays import FloatArray
 from hvacbench.common import one_thread
 from hvacbench.models.context import Context, predict_at
@@ -102,5 +103,5 @@ class Regressor(RegressorMixin, BaseEstimator):
         if len(y) <= most:
             return x, y
         self.notes_ += (note,)
-        rows = np.sort(np.random.default_rng(seed).choice(len(y), most, replace=False))
+        rows = sampled(np.arange(len(y)), most, seed)
         return x[rows], y[rows]

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hvacbench.analysis import sampled
 from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.models.base import Regressor
 from hvacbench.models.ensemble.backbone import Backbone
@@ -45,9 +46,9 @@ class Ensemble(Regressor):
             rows = rows[np.argsort(context.times[rows], kind="stable")]
         sampling, plain_seed, ratio_seed = seeds(self.random_state, 3)
         most = min(MOST_ROWS, MOST_CELLS // min(x.shape[1], WIDE))
-        count, rows = len(rows), _sample(rows, BALANCED * most, sampling)
+        count, rows = len(rows), sampled(rows, BALANCED * most, sampling)
         x, y, context = x[rows], y[rows], context.of_rows(rows)
-        taught = _sample(np.arange(len(y)), most, sampling)
+        taught = sampled(np.arange(len(y)), most, sampling)
         if len(taught) < count:
             self.notes_ += (f"ensemble: trained on a seeded random sample of {most:,} rows, to bound its time.",)
 
@@ -62,7 +63,3 @@ class Ensemble(Regressor):
             return plain
         features = backbone.features(x)
         return PhysicalBlend(backbone, plain, blend(features, features[:, -1], ratio_seed, ratio))
-
-
-def _sample(rows: IntArray, most: int, seed: int) -> IntArray:
-    return rows if len(rows) <= most else rows[np.sort(np.random.default_rng(seed).choice(len(rows), most, False))]
