@@ -5,6 +5,7 @@ from .chiller import Conditions as Conditions
 from .context import Context as Context
 from .context import Sensor as Sensor
 from .context import predict_at as predict_at
+from .doe2 import CURVE_TERMS as CURVE_TERMS
 from .doe2 import MAX_PART_LOAD as MAX_PART_LOAD
 from .doe2 import Doe2Chiller as Doe2Chiller
 from .ensemble.blend import Blend as Blend

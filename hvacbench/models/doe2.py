@@ -26,7 +26,7 @@ PRIOR = np.array(
 MARGINS = np.array([[-3.0, 2.0], [-3.0, 10.0]])  # How far the curves' limits lie beyond the rows: x, then y [K].
 MIN_PART_LOAD, MAX_PART_LOAD = 0.1, 1.5
 LEAST_CURVE, LEAST_SLOPE = 0.02, 5e-4  # Within the limits: each curve's value, and power's rise per kelvin of lift.
-TERMS = ("constant", "x", "x²", "y", "y²", "xy")
+CURVE_TERMS = ("constant", "x", "x²", "y", "y²", "xy")
 
 
 class _Curves(NamedTuple):
@@ -118,7 +118,7 @@ class Doe2Chiller:
             *(
                 Parameter(f"{name} {term}", value, "")
                 for name, curve in curves.items()
-                for term, value in zip(TERMS, curve, strict=False)
+                for term, value in zip(CURVE_TERMS, curve, strict=False)
             ),
             Parameter("minimum unloading ratio", self.min_unloading, ""),
         ]

@@ -11,6 +11,7 @@ import numpy as np
 from hvacbench.arrays import FloatArray
 from hvacbench.deployment.exports.terms import Term, category_input, largest, leaf_sum, number_input, parameter, step
 from hvacbench.models import (
+    CURVE_TERMS,
     MAX_PART_LOAD,
     RANK_SHARE,
     Blend,
@@ -79,9 +80,8 @@ def _doe2(chiller: Doe2Chiller, x: Any, columns: Sequence[str]) -> Any:
         )
         for name, values, limits in zip("xy", temperatures, chiller.limits, strict=True)
     ]
-    terms = ["constant", "x", "x²", "y", "y²", "xy"]
     capft, eirft = (
-        step(biquadratic(parameter(curve, name, columns=terms).T, *held), name)
+        step(biquadratic(parameter(curve, name, columns=CURVE_TERMS).T, *held), name)
         for name, curve in [("CAPFT", chiller.capft), ("EIRFT", chiller.eirft)]
     )
     part_load = step(load / parameter(chiller.capacity, f"reference capacity [{unit}]") / capft, "part load")
