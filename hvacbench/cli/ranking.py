@@ -1,7 +1,7 @@
 """`sensitivity` and `grey-relation`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -9,17 +9,20 @@ from hvacbench.cli.console import progress_bar, show, write_document
 from hvacbench.cli.options import Data, Jobs, Json, OutFolder
 from hvacbench.common import example_config
 
+if TYPE_CHECKING:
+    from hvacbench.config import Config
 
-def _protect_inputs(out: Path | None, source: Path, data: str | None) -> None:
-    """`source` is a config or a saved model."""
-    from hvacbench.config import FileSettings, load_config
+
+def _protect_inputs(out: Path, source: "Config | Path", data: str | None) -> None:
+    """`source` is a config or a saved model's file."""
+    from hvacbench.config import FileSettings
     from hvacbench.experiment import files_read
-    from hvacbench.storage import is_model_file, require_inputs_kept
+    from hvacbench.storage import require_inputs_kept
 
-    if out and is_model_file(source):
+    if isinstance(source, Path):
         require_inputs_kept(out, [source, *(files_read(FileSettings(path=data)) if data else ())])
-    elif out:
-        require_inputs_kept(out, files_read(load_config(source, data)))
+    else:
+        require_inputs_kept(out, files_read(source))
 
 
 def sensitivity(
@@ -40,11 +43,17 @@ def sensitivity(
 
     A saved model is tested on the rows of --data, or else on its own training rows.
     """
+    from hvacbench.config import load_config
+    from hvacbench.storage import is_model_file
+
+    source = source or example_config("chiller")
+    checked = source if is_model_file(source) else load_config(source, data)  # Before the heavy libraries load.
+
     from hvacbench.experiment import sensitivity
     from hvacbench.report import sensitivity_document
 
-    source = source or example_config("chiller")
-    _protect_inputs(out, source, data)
+    if out:
+        _protect_inputs(out, checked, data)
     with progress_bar("Fitting") as progress:
         found = sensitivity(source, model, seeds, data=data, jobs=jobs, progress=progress)
     document = sensitivity_document(found)
@@ -62,12 +71,15 @@ def grey_relation(
 ) -> None:
     """Rank the inputs by grey relational grade, beside the grade that chance would give."""
     from hvacbench.config import load_config
+
+    settings = load_config(config or example_config("building"), data)  # Before the heavy libraries load.
+
     from hvacbench.experiment import grey_relation
     from hvacbench.report import grey_document
 
-    config = config or example_config("building")
-    _protect_inputs(out, config, data)
-    found = grey_relation(load_config(config, data))
+    if out:
+        _protect_inputs(out, settings, data)
+    found = grey_relation(settings)
     document = grey_document(found)
     if out:
         write_document(document, out)

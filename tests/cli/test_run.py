@@ -29,7 +29,7 @@ def test_patterns_are_expanded_by_the_program(cli, tmp_path, root):
     assert json.loads(cli("run", "*.yaml", "--data", "*.csv", "--jobs", 1, "--json").stdout)["rows"]["read"] == 80
 
 
-@pytest.mark.parametrize("command", ["run", "check", "savings"])
+@pytest.mark.parametrize("command", ["run", "check", "savings", "sensitivity", "grey-relation"])
 def test_a_mistyped_config_is_refused_before_the_heavy_libraries_load(config, tmp_path, command):
     plant = config("[linear, ann: {hidden: 3}]", validation="{flods: 3}")
     line = [
