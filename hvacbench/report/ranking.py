@@ -1,6 +1,7 @@
 """Which inputs matter: the reports of `sensitivity` and `grey-relation`, and their part in a run's report."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.common import listed
+from hvacbench.quantities import unit_in_name
 from hvacbench.report.cells import SHORT_ROWS, frame_of
 from hvacbench.report.document import Block, Document, Figure, Section, Table, Text
 from hvacbench.report.figures.inputs import EFFECT_COLUMNS, Measure, draw_effects, draw_grades, draw_importance
@@ -60,7 +62,16 @@ def _first_of(inputs: int) -> str:
     return f" The first {DRAWN_INPUTS} of {inputs} inputs." if inputs > DRAWN_INPUTS else ""
 
 
-def importance_blocks(measures: list[Measure], in_terminal: bool, held_out: bool = True) -> list[Block]:
+def _labels(inputs: list[str], units: Mapping[str, str | None]) -> dict[str, str]:
+    """The inputs that are drawn, with readable names. Two that would then read alike keep their own."""
+    labels = {name: readable(name, units.get(name)) for name in inputs[:DRAWN_INPUTS]}
+    counts = Counter(labels.values())
+    return {name: label if counts[label] == 1 else name for name, label in labels.items()}
+
+
+def importance_blocks(
+    measures: list[Measure], units: Mapping[str, str], in_terminal: bool, held_out: bool = True
+) -> list[Block]:
     """The shuffling measure comes first and sets the order; a network's weight shares may follow."""
     inputs, fits = _ranked(measures[0]), measures[0].values.shape[1]
     columns = [("Input", inputs)]
@@ -71,25 +82,18 @@ def importance_blocks(measures: list[Measure], in_terminal: bool, held_out: bool
     whose = "; ".join(f"{measure.title}: {measure.model}" for measure in measures)
     note = f"{whose}. " + (f"Mean and standard deviation over {fits} fits." if fits > 1 else "One fit.")
     caption = f"Importance of each input. Bars are means and dots are single fits.{_first_of(len(inputs))}"
-    drawn = inputs[:DRAWN_INPUTS]
+    labels = _labels(inputs, units)
+    draw = partial(draw_importance, measures, labels)
     return [
         Text(" ".join([SHUFFLING.format(rows="held-out" if held_out else "training"), WEIGHTS][: len(measures)])),
-        Figure(
-            "importance",
-            caption,
-            partial(draw_importance, measures, drawn),
-            list_inches(len(drawn)),
-            title="Which inputs matter",
-        ),
+        Figure("importance", caption, draw, list_inches(len(labels)), "Which inputs matter"),
         Table("importance", "Importance of each input", frame_of(columns), note, in_terminal=in_terminal),
     ]
 
 
 def _effect_blocks(found: "Sensitivity", inputs: list[str], look: Look) -> Iterator[Block]:
     by_input = dict(list(found.effects.groupby("input")))
-    panels = [
-        (readable(name, found.units.get(name)), by_input[name]) for name in inputs[:DRAWN_INPUTS] if name in by_input
-    ]
+    panels = [(label, by_input[name]) for name, label in _labels(inputs, found.units).items() if name in by_input]
     caption = "Accumulated local effects, most important first. Faint lines are single fits, and dots are quantiles of "
     caption += f"the input, so they crowd where the rows do.{_first_of(len(inputs))}"
     yield Text(EFFECTS)
@@ -108,7 +112,9 @@ def _effect_blocks(found: "Sensitivity", inputs: list[str], look: Look) -> Itera
 def sensitivity_document(found: "Sensitivity") -> Document:
     look = looks([found.model])[found.model]
     measures = [shuffling_measure(found.fits, found.model, look, found.unit)]
-    findings = [f"Shuffling costs {found.model} most for {listed(_ranked(measures[0])[:NAMED_INPUTS])}, in that order."]
+    inputs = _ranked(measures[0])
+    order = ", in that order" * (len(inputs) > 1)
+    findings = [f"Shuffling costs {found.model} most for {listed(inputs[:NAMED_INPUTS])}{order}."]
     if found.fits["garson"].notna().any():
         measures.append(weight_measure(found.fits, found.model, look))
         leaders = measures[1].values.dropna(axis=1).idxmax()
@@ -122,8 +128,8 @@ def sensitivity_document(found: "Sensitivity") -> Document:
     blocks = [
         Text(" ".join(findings), "lead"),
         Text(found.method, "lead"),
-        *importance_blocks(measures, True, found.held_out),
-        *_effect_blocks(found, _ranked(measures[0]), look),
+        *importance_blocks(measures, found.units, True, found.held_out),
+        *_effect_blocks(found, inputs, look),
     ]
     return Document(f"{found.name}: what drives {found.target}", [Section("Sensitivity", blocks)], found.simulated)
 
@@ -137,7 +143,9 @@ def _grade_table(name: str, title: str, grades: pd.DataFrame, keys: list[str], i
     return Table(name, title, frame_of(columns), note, dict.fromkeys(figures, ".3f"), in_terminal)
 
 
-def grey_blocks(grades: pd.DataFrame, normalisation: str, in_terminal: bool) -> list[Block]:
+def grey_blocks(
+    grades: pd.DataFrame, normalisation: str, units: Mapping[str, str | None], in_terminal: bool
+) -> list[Block]:
     """Grades over all rows under each normalisation there is, then within each group under the chosen one."""
     chosen = grades[grades["normalisation"] == normalisation]
     inputs = list(chosen[chosen["group"].isna()].sort_values("grade", ascending=False)["input"])
@@ -145,25 +153,17 @@ def grey_blocks(grades: pd.DataFrame, normalisation: str, in_terminal: bool) -> 
     methods = list(dict.fromkeys([normalisation, *grades["normalisation"]]))
     overall = overall.loc[[(method, name) for method in methods for name in inputs]].reset_index()
     drawn = {
-        method: rows.set_index("input").head(DRAWN_INPUTS)
+        method: rows.head(DRAWN_INPUTS)
         for method, rows in overall.groupby("normalisation", sort=False)
         if rows["grade"].notna().any()
     }
-    caption = (
-        "Grey relational grades, by normalisation. The grey band runs from the shuffled mean to its 95th percentile."
-    )
-    inches = list_inches(min(len(inputs), DRAWN_INPUTS) + 1)
     blocks: list[Block] = [Text(CHANCE)]
     if drawn:
-        blocks.append(
-            Figure(
-                "grey-grades",
-                caption + _first_of(len(inputs)),
-                partial(draw_grades, drawn),
-                inches,
-                title="Grey relational grades",
-            )
-        )
+        labels = list(_labels(inputs, units).values())
+        caption = "Grey relational grades, by normalisation. The grey band runs from the shuffled mean to its 95th "
+        caption += f"percentile.{_first_of(len(inputs))}"
+        draw = partial(draw_grades, drawn, labels)
+        blocks.append(Figure("grey-grades", caption, draw, list_inches(len(labels) + 1), "Grey relational grades"))
     keys = ["normalisation", "input"] if len(methods) > 1 else ["input"]
     how = "" if len(methods) > 1 else f", {normalisation} normalisation"
     title = f"Grey relational grades{how} (as Lu et al., Table 1)"
@@ -186,6 +186,6 @@ def grey_document(found: "GreyRelation") -> Document:
         f"highest grade ({first['grade']:.3f}). "
     ) + (f"Above what shuffled rows would earn: {listed(related)}." if related else "No grade is above chance.")
     blocks = [Text(finding, "lead"), *(Text(note, "warning") for note in found.notes)]
-    blocks_of_grades = grey_blocks(table, found.normalisation, in_terminal=True)
-    sections = [Section("Grey relation", [*blocks, *blocks_of_grades])]
+    units = {name: unit_in_name(name) for name in overall["input"]}
+    sections = [Section("Grey relation", [*blocks, *grey_blocks(table, found.normalisation, units, in_terminal=True)])]
     return Document(f"{found.name}: what moves with {found.target}", sections, found.simulated)

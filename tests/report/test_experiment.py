@@ -218,6 +218,15 @@ def test_grey_grades_stand_beside_chance_and_an_unusable_normalisation_is_undefi
     assert len(drawn(document)["grey-grades"].axes) == 2
 
 
+def test_the_inputs_are_ranked_under_readable_names_that_stay_distinct(tmp_path):
+    config = config_for(tmp_path, noisy_table(40, ["chw_supply_c", "air_temp", "air_temperature"]))
+    of_run, of_grey = drawn(experiment_document(run(config, jobs=1))), drawn(grey_document(grey_relation(config)))
+    of_sensitivity = drawn(sensitivity_document(sensitivity(config, "linear", 1, jobs=1)))
+    for canvas in (of_run["importance"], of_run["grey-grades"], of_grey["grey-grades"], of_sensitivity["importance"]):
+        first, *others = [label.get_text() for label in canvas.axes[0].get_yticklabels()]
+        assert (first, sorted(others)) == ("CHW supply (°C)", ["air_temp", "air_temperature"])
+
+
 def test_two_processes_write_the_same_pages_and_figures_as_one(by_hand, tmp_path):
     for jobs in (1, 2):
         render(by_hand, tmp_path / str(jobs), jobs)

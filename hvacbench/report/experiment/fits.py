@@ -21,12 +21,12 @@ def _importance(run: Run) -> list[Block]:
     networks = [model for model in explained if by_model[model]["garson"].notna().any()]
     measures = [shuffling_measure(by_model[model], model, run.looks[model], run.unit) for model in explained[:1]]
     measures += [weight_measure(by_model[model], model, run.looks[model]) for model in networks[:1]]
-    return importance_blocks(measures, in_terminal=False) if measures else []
+    return importance_blocks(measures, run.manifest["units"], in_terminal=False) if measures else []
 
 
 def inputs_section(run: Run) -> Section:
-    grey = run.results.grey
-    grades = grey_blocks(grey, grey["normalisation"].iloc[0], in_terminal=False) if len(grey) else []
+    grey, units = run.results.grey, run.manifest["units"]
+    grades = grey_blocks(grey, grey["normalisation"].iloc[0], units, in_terminal=False) if len(grey) else []
     return Section("Which inputs matter", [*_importance(run), *grades])
 
 

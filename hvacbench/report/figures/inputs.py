@@ -19,6 +19,7 @@ from hvacbench.report.plotting import (
     panels,
     short,
     short_names,
+    with_unit,
 )
 
 if TYPE_CHECKING:
@@ -41,14 +42,15 @@ class Measure:
     values: pd.DataFrame
 
 
-def draw_importance(measures: list[Measure], inputs: list[str], canvas: "Canvas") -> None:
-    names, places = short_names(inputs), np.arange(len(inputs))
+def draw_importance(measures: list[Measure], labels: Mapping[str, str], canvas: "Canvas") -> None:
+    """`labels` has the inputs to draw, from the top down, each with its name on the axis."""
+    names, places = short_names(labels.values()), np.arange(len(labels))
     grid = panels(canvas, (1, len(measures)), left=label_inches(names), gaps=(0.35, 0))
     for axes, measure in zip(grid, measures, strict=True):
-        values = measure.values.loc[inputs]
+        values = measure.values.loc[list(labels)]
         axes.barh(places, values.mean(axis=1), height=0.62, color=measure.look.colour)
         axes.plot(values.to_numpy().ravel(), places.repeat(values.shape[1]), ".", color=INK, markersize=3)
-        across = f"{measure.title} ({measure.unit})" if measure.unit else measure.title
+        across = with_unit(measure.title, measure.unit)
         name_rows(axes, names if axes is grid[0] else [""] * len(names), short(across, 34))
         axes.locator_params("x", nbins=4)
         axes.set_title(short(measure.model))
@@ -78,10 +80,9 @@ def draw_effects(effects: list[tuple[str, pd.DataFrame]], look: Look, up: str, c
     label_panels(canvas, up=up)
 
 
-def draw_grades(grades: Mapping[str, pd.DataFrame], canvas: "Canvas") -> None:
-    """A panel per normalisation. Its frame has grade, shuffled and shuffled_95, a row per input."""
-    names = short_names(next(iter(grades.values())).index)
-    places = np.arange(len(names))
+def draw_grades(grades: Mapping[str, pd.DataFrame], labels: list[str], canvas: "Canvas") -> None:
+    """A panel per normalisation. Its frame has grade, shuffled and shuffled_95, in a row for each label."""
+    names, places = short_names(labels), np.arange(len(labels))
     grid = panels(canvas, (1, len(grades)), left=label_inches(names), top=0.55, gaps=(0.25, 0))
     for axes, (normalisation, rows) in zip(grid, grades.items(), strict=True):
         rule = axes.axvline(LU_THRESHOLD, color="#999999", linestyle=":", linewidth=1)
