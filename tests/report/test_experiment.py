@@ -174,6 +174,14 @@ def test_one_model_and_one_input_under_any_one_protocol(tmp_path, protocol):
     assert not {"comparisons", "gains", "hidden-sizes"} & set(tables_of(document))
 
 
+def test_a_forecast_does_not_call_the_rows_after_its_last_issue_time_training_rows(tmp_path):
+    table = noisy_table(10 * 24, ["x"])
+    table.insert(0, "when", pd.date_range("2024-01-01", periods=len(table), freq="h"))
+    config = config_for(tmp_path, table, data={"time": "when"}, holdout={"last": 30}, protocols=["holdout"])
+    rows = tables_of(experiment_document(run(config | {"forecast": {"horizon": "24h"}}, jobs=1)))["train-test-rows"]
+    assert rows["Set"].tolist() == ["train"] * 7 * 24 + ["unused"] * 18 + ["test"] * 30
+
+
 def test_twelve_models_and_sixty_inputs(tmp_path, capsys):
     names = [f"plant.chiller_{index}.evaporator_leaving_temperature" for index in range(60)]
     config = config_for(tmp_path, noisy_table(30, names), [], protocols=["kfold"])

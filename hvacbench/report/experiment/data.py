@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
 from hvacbench.reading import Account, Finding
@@ -29,14 +28,24 @@ def _summary(run: Run) -> Table:
     return Table("data-summary", title, frame, note, dict.fromkeys(figures, SIGNIFICANT))
 
 
+def _sets(run: Run) -> pd.Series:
+    """Each row's part in the first hold-out. A forecast stops training at the issue time of its first test row."""
+    data, fits = run.results.data, run.results.fits
+    sets = pd.Series("train", pd.RangeIndex(len(data)))
+    sets[run.predicted("holdout").index] = "test"
+    if run.manifest.get("forecast"):
+        trained = fits.loc[fits["protocol"] == "holdout", "train_rows"].iloc[0]
+        sets[data[run.manifest["time"]][sets == "train"].sort_values().index[trained:]] = "unused"
+    return sets
+
+
 def _split_rows(run: Run) -> Iterator[Block]:
     if run.papers_protocol == "holdout" and run.ranked:
-        data, tested = run.results.data, run.predicted("holdout").index
-        rows = pd.RangeIndex(len(data))
-        number, *places = run.identities(rows)
+        data, sets = run.results.data, _sets(run)
+        number, *places = run.identities(sets.index)
         values = [(run.named(name), data[name]) for name in _columns(run) if name not in dict(places)]
-        frame = frame_of([number, ("Set", np.where(rows.isin(tested), "test", "train")), *places, *values])
-        note = f"The first repeat: {len(rows) - len(tested):,} rows train and {len(tested):,} are tested."
+        frame = frame_of([number, ("Set", sets), *places, *values])
+        note = f"The first repeat: {(sets == 'train').sum():,} rows train and {(sets == 'test').sum():,} are tested."
         title = "Training and test rows (as Lu et al., Table 2)"
         yield Table("train-test-rows", title, frame, note, in_terminal=len(frame) <= SHORT_ROWS)
 
