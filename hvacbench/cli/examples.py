@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from hvacbench.cli.console import print_json, say
-from hvacbench.cli.options import Json
+from hvacbench.cli.options import Json, as_typed
 from hvacbench.common import InputError, examples_root, replacing, writing_to
 
 
@@ -30,4 +30,4 @@ def examples(
             scratch.write_bytes(content)
     if as_json:
         print_json({"files": list(contents)})
-    say(f"Copied {len(contents)} files. Next: hvacbench run {folder / 'configs' / 'chiller.yaml'}")
+    say(f"Copied {len(contents)} files. Next: hvacbench run {as_typed(folder / 'configs' / 'chiller.yaml')}")

@@ -1,6 +1,5 @@
 """`init`."""
 
-import re
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ from typer import Argument, Option
 
 from hvacbench.cli.check import summary_of
 from hvacbench.cli.console import say, show
-from hvacbench.cli.options import Json
+from hvacbench.cli.options import Json, as_typed
 from hvacbench.common import InputError
 
 Files = Annotated[list[str], Argument(metavar="FILE...", help="CSV, TSV, Excel or Parquet; or a folder or glob.")]
@@ -44,8 +43,7 @@ def init(
         key = (error.setting or "").removeprefix("data.")
         hint = f" With init, that is the option --{key.replace('_', '-')}." if key in reading else ""
         raise InputError(f"{error}{hint}", error.setting) from error.__cause__
-    quoted = str(draft.path) if re.fullmatch(r"[\w./\\:-]+", str(draft.path)) else f'"{draft.path}"'
-    command = f"hvacbench {'check' if draft.checked.splits.empty else 'run'} {quoted}"
+    command = f"hvacbench {'check' if draft.checked.splits.empty else 'run'} {as_typed(draft.path)}"
     summary = {"config": draft.path, "text": draft.text, "left_out": draft.left_out, "next": command}
     show(draft_document(draft), summary | summary_of(draft.checked), as_json)
     say(f"Wrote {draft.path}. Next: {command}")

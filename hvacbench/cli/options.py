@@ -1,10 +1,16 @@
 """Arguments and options that several commands share."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+
+def as_typed(path: Path) -> str:
+    """The path as an argument of a command that is shown to be copied."""
+    return str(path) if re.fullmatch(r"[\w./\\:-]+", str(path)) else f'"{path}"'
 
 
 def _checked_first(config: Path) -> Path:

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from functools import partial
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -138,6 +139,10 @@ def test_examples_are_copied_but_never_over_a_changed_file(cli, tmp_path):
     (tmp_path / "configs" / "chiller.yaml").write_text("mine", encoding="utf-8")
     assert cli("examples").returncode == 2
     assert (tmp_path / "configs" / "chiller.yaml").read_text(encoding="utf-8") == "mine"
+
+
+def test_the_next_command_quotes_a_folder_with_a_space(cli):
+    assert f'hvacbench run "{Path("my plant", "configs", "chiller.yaml")}"' in cli("examples", "my plant").stderr
 
 
 def test_help_loads_no_heavy_library():
