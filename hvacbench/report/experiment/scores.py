@@ -46,7 +46,7 @@ def _gain_table(run: Run) -> Table:
         for metric in [metric for metric in run.manifest["metrics"] if metric in SIZES_OF_ERROR] or ["rmse"]
     }
     columns = run.score_columns(protocol, models, run.manifest["metrics"])
-    columns += [("Against", list(against.fillna("")))] * (len(used) > 1)
+    columns += [("Versus", list(against.fillna("")))] * (len(used) > 1)
     columns += [(header, run.or_failed(own.astype(object).mask(against.isna(), ""))) for header, own in changes.items()]
     outcomes = run.gains(run.trusted)["outcome"].reindex(models).fillna("")
     columns.append((f"Finding ({run.trusted})", run.or_failed(outcomes)))
