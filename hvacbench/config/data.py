@@ -11,7 +11,7 @@ from zoneinfo import available_timezones
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from hvacbench.common import suggest
-from hvacbench.config.section import Section
+from hvacbench.config.section import AnyCase, Section, folded
 from hvacbench.config.sources import (
     FileSource,
     Source,
@@ -46,10 +46,6 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else (value,)
 
 
-def _lower_case(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
 def _step(value: Any) -> str:
     """A length of time in one spelling, such as 15min, 1h, 1D, 1W or 1month."""
     text = re.sub(r"(?<![A-Za-z])MS?$", "month", str(value).strip())  # As in pandas, M is a month and m a minute.
@@ -62,7 +58,7 @@ def _step(value: Any) -> str:
 
 
 def _kind(value: Any) -> Any:
-    word = _lower_case(value)
+    word = folded(value)
     return next((kind for kind, words in _KIND_WORDS.items() if word in words), word)
 
 
@@ -165,7 +161,7 @@ class FileSettings(Section):
     long: LongLayout | None = None
     time: str | tuple[str, ...] | None = None
     timezone: Annotated[str, AfterValidator(_zone)] | None = None
-    date_order: Annotated[Literal["dmy", "mdy", "ymd"] | None, BeforeValidator(_lower_case)] = None
+    date_order: Annotated[Literal["dmy", "mdy", "ymd"] | None, AnyCase] = None
     year: int | None = Field(None, ge=1900, le=2200)
     stamps: Literal["start", "end"] | None = None
     days: str | None = None
@@ -221,7 +217,7 @@ class DataSettings(FileSettings):
     @field_validator("roles", mode="before")
     @classmethod
     def _known_roles(cls, given: dict[Any, Any]) -> Any:
-        roles = {_lower_case(role): name for role, name in given.items()}
+        roles = {folded(role): name for role, name in given.items()}
         for role in roles:
             if role not in ROLES:
                 raise ValueError(f'unknown role "{role}". {suggest(role, ROLES)}')

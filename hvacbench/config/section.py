@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, mo
 from hvacbench.common import InputError, suggest
 
 
-def _folded(value: Any) -> Any:
+def folded(value: Any) -> Any:
     return value.strip().casefold() if isinstance(value, str) else value
 
 
@@ -21,7 +21,7 @@ def _not_a_switch(value: Any) -> Any:
     return value
 
 
-AnyCase = BeforeValidator(_folded)
+AnyCase = BeforeValidator(folded)
 OneOrMore = BeforeValidator(_listed)
 Whole = Annotated[int, BeforeValidator(_not_a_switch)]
 
@@ -41,7 +41,7 @@ class Section(BaseModel):
         known = [field.alias or name for name, field in cls.model_fields.items()]
         settings = {}
         for written, value in given.items():
-            key = _folded(written)
+            key = folded(written)
             if key not in known:
                 raise ValueError(f'unknown key "{written}". {suggest(written, known)}')
             if key in settings:

@@ -8,6 +8,7 @@ import pandas as pd
 
 from hvacbench.common import InputError, counted
 from hvacbench.config import DataSettings
+from hvacbench.dataset.missing_time import amount_until
 from hvacbench.dataset.rows import in_order, without_copies, without_missing
 from hvacbench.quantities import Kind
 from hvacbench.reading import (
@@ -35,7 +36,7 @@ MOST_ROWS_AHEAD = 2_000_000
 
 
 def time_columns(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame[[name for name in TIMES if name in frame]]
+    return frame.filter(TIMES)
 
 
 def series_rows(frame: pd.DataFrame, group: str | None) -> Iterator[tuple[object, np.ndarray]]:
@@ -113,15 +114,13 @@ def _aligned(
         found, is_found = values[first], (starts[first] <= at) & (at < starts[first] + lengths[first])
         is_finer = step < base.step or beat.on_change or step >= BILL_STEP <= base.step
         if kind == "amount" or (kind == "rate" and row_lengths.any() and (is_finer or START in rows)):
-
-            def integral(weights: np.ndarray) -> np.ndarray:
-                edges, running = np.column_stack([starts, starts + lengths]).ravel(), np.cumsum(weights)
-                heights = np.column_stack([running - weights, running]).ravel()
-                return np.interp(row_starts + row_lengths, edges, heights) - np.interp(row_starts, edges, heights)
-
-            covered = integral(lengths.astype(float))
+            edges = np.array([row_starts, row_starts + row_lengths])
+            covered, found = (
+                np.diff(amount_until(edges, starts, lengths, own), axis=0)[0]
+                for own in (lengths, values if kind == "amount" else values * lengths)
+            )
             is_found = is_covered(covered, row_lengths, COVERAGE[kind], min(step, base.step))
-            found = integral(values) if kind == "amount" else integral(values * lengths) / np.maximum(covered, 1)
+            found = found if kind == "amount" else found / np.maximum(covered, 1)
             last = np.maximum(np.searchsorted(starts, row_starts + row_lengths) - 1, first)
     return np.where(is_found, found, np.nan), _reached(first[is_found], last[is_found], len(times))[places]
 
@@ -183,7 +182,7 @@ def _join(main: Table, other: Table, group: str | None, audit: Audit) -> Table:
         used, matched = used | in_use, matched | added[name].notna().to_numpy()
     audit.dropped["joined onto the target's rows"] += int(used.sum())
     audit.dropped["unmatched in the join"] += int((~used).sum())
-    repeats = other.frame.duplicated([STAMP, *([group] if group in other.frame else [])]).sum()
+    repeats = other.frame.filter([STAMP, group]).duplicated().sum()
     if repeats or not (used.all() and matched.all()):
         message = (
             f"Joining {other.name} on time matched {matched.sum():,} of the target's rows and left "
@@ -214,12 +213,9 @@ def _with_rows_ahead(main: Table, others: Sequence[Table], group: str | None, au
     until = min(wall_clock(in_zone_of(own.frame[STAMP], frame[STAMP], True)).max() for own in others)
     gap, parts = np.timedelta64(step, "us"), [frame]
     for _, rows in series_rows(frame, group):
-        wall = np.arange(wall_clock(frame[STAMP].iloc[rows]).max() + gap, until + np.timedelta64(1, "us"), gap)[
-            :MOST_ROWS_AHEAD
-        ]
-        ahead = frame.iloc[np.full(len(wall), rows[-1])][[STAMP, *([group] if group in frame else [])]].reset_index(
-            drop=True
-        )
+        last = wall_clock(frame[STAMP].iloc[rows]).max()
+        wall = np.arange(last + gap, min(until, last + MOST_ROWS_AHEAD * gap) + np.timedelta64(1, "us"), gap)
+        ahead = frame.filter([STAMP, group]).iloc[np.full(len(wall), rows[-1])].reset_index(drop=True)
         parts.append(ahead.assign(**{STAMP: on_clock(wall, frame[STAMP].dt.tz)}))
         audit.dropped["rows yet to be measured"] -= len(wall)
     return replace(main, frame=in_order(pd.concat(parts, ignore_index=True), group))

@@ -12,12 +12,12 @@ MEASURED_HOURS, MEASURED_SHARE = "<measured hours>", "<measured share>"
 WEEK_HOURS = 168
 
 
-def _by_hour(starts: FloatArray, lengths: FloatArray, amounts: FloatArray, hours: IntArray) -> FloatArray:
-    """The amounts of intervals in time order, spread evenly over the hours that lie between these edges."""
+def amount_until(times: IntArray, starts: np.ndarray, lengths: np.ndarray, amounts: np.ndarray) -> FloatArray:
+    """How much has accrued by each time, of amounts that are spread evenly over intervals in time order."""
     ends = np.minimum(starts + lengths, np.append(starts[1:], np.inf))
-    running = np.cumsum(amounts)
+    running = np.cumsum(amounts, dtype=float)
     heights = np.column_stack([running - amounts, running]).ravel()
-    return np.diff(np.interp(hours, np.column_stack([starts, ends]).ravel(), heights))
+    return np.interp(times, np.column_stack([starts, ends]).ravel(), heights)
 
 
 def share_of_use(
@@ -38,8 +38,8 @@ def share_of_use(
     if not len(starts):
         return np.zeros(len(edges) - 1)
     hours = np.arange(edges[0], edges[-1] + HOUR, HOUR)
-    measured = np.minimum(_by_hour(starts, lengths, lengths, hours) / HOUR, 1)
-    amounts = _by_hour(starts, lengths, use, hours)
+    measured = np.minimum(np.diff(amount_until(hours, starts, lengths, lengths)) / HOUR, 1)
+    amounts = np.diff(amount_until(hours, starts, lengths, use))
     clock = wall_clock(in_zone(hours[:-1], zone)).view(np.int64)
     slot, day = clock // HOUR % WEEK_HOURS, clock // DAY - clock[0] // DAY
     is_whole = (np.bincount(day, 1 - measured) < 0.25)[day]

@@ -88,7 +88,7 @@ def without_copies(frame: pd.DataFrame, group: str | None, audit: Audit) -> pd.D
     rows = np.flatnonzero(np.append(repeats, False) | np.append(False, repeats))
     shared = frame.iloc[rows]
     is_copy = shared.duplicated([name for name in frame if name not in FILE_NAMES or name == group]).to_numpy()
-    is_repeat = shared.duplicated([STAMP, *([group] if group in frame else [])]).to_numpy()
+    is_repeat = shared.filter([STAMP, group]).duplicated().to_numpy()
     if (is_repeat & ~is_copy).sum() > max(1, len(frame) / 10):
         return frame
     if frame[STAMP].dt.tz is None and cadence(instants(frame[STAMP])).step < DAY:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hvacbench.common import InputError
 from hvacbench.config import DataSettings, FileSettings
-from hvacbench.dataset import giveaways, in_order, one_table
+from hvacbench.dataset import PANEL_SHARE, giveaways, in_order, one_table
 from hvacbench.reading import (
     DAY,
     STAMP,
@@ -69,7 +69,7 @@ def _group(frame: pd.DataFrame, target: str) -> str | None:
     choices = [name for name in levels if 1 < levels[name] <= len(frame) / 2 and frame[name].notna().all()]
     choices.sort(key=lambda name: (name not in named, levels[name]))
     if STAMP in frame:
-        is_panel = _repeated_share(frame) > 0.1
+        is_panel = _repeated_share(frame) > PANEL_SHARE
         return next((name for name in choices if is_panel and _repeated_share(frame, name) < 0.02), None)
     runs = {name: (frame[name] != frame[name].shift()).sum() for name in choices if frame[name].dtype.kind == "O"}
     return next(

@@ -140,9 +140,8 @@ def init(
     except ValidationError as error:
         raise explain(error) from None
     files = list(data_files(settings).values())
-    name = (files[0].stem if len(files) == 1 else Path(os.path.commonpath(files or [Path()])).name)[
-        :100
-    ] or "experiment"
+    name = files[0].stem if len(files) == 1 else Path(os.path.commonpath(files or [Path()])).name
+    name = name[:100] or "experiment"
     path = Path(out or f"{name}.yaml")
     if os.path.lexists(path):
         raise InputError(f"{path}: already exists, and init never overwrites. Delete it, or choose another --out.")

@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -271,18 +272,19 @@ def read_labels(cells: pa.ChunkedArray, missing: Collection[str] = ()) -> pd.Ser
     return pd.Series(chosen.take(codes), dtype="str")
 
 
+def _relabelled(column: pd.Series, label: Callable[[Any], str]) -> pd.Series:
+    """The column as text, with one call for each distinct value."""
+    codes, distinct = pd.factorize(column)
+    labels = pd.array(list(map(label, distinct)), dtype="str")
+    return pd.Series(labels.take(codes, allow_fill=True), index=column.index, name=column.name)
+
+
 def spelt_as(labels: pd.Series, known: Iterable[str]) -> pd.Series:
     """The labels, in the spelling of `known` where they are among them."""
     spelling = {label_key(label): label for label in known}
-    codes, distinct = pd.factorize(labels)
-    respelt = pd.array([spelling.get(label_key(label), label) for label in distinct], dtype="str")
-    return pd.Series(respelt.take(codes, allow_fill=True), index=labels.index, name=labels.name)
+    return _relabelled(labels, lambda label: spelling.get(label_key(label), label))
 
 
 def as_labels(column: pd.Series) -> pd.Series:
     """A category's values as text, so that 2 and 2.0 are the level `2`."""
-    if column.dtype.kind != "f":
-        return column.astype("str")
-    codes, distinct = pd.factorize(column)
-    labels = pd.array([f"{value:.15g}" for value in distinct], dtype="str")
-    return pd.Series(labels.take(codes, allow_fill=True), index=column.index, name=column.name)
+    return _relabelled(column, "{:.15g}".format) if column.dtype.kind == "f" else column.astype("str")

@@ -120,7 +120,7 @@ def is_one_quantity(units: RowUnits, frame: pd.DataFrame, group: str | None) -> 
         return False
     if STAMP not in frame:
         return True
-    keys = frame[[STAMP, *([group] if group in frame else [])]]
+    keys = frame.filter([STAMP, group])
     if pd.concat([keys.iloc[rows].drop_duplicates() for rows in units.values()]).duplicated().mean() > 0.01:
         return False
     periods = sorted((keys[STAMP].iloc[rows].min(), keys[STAMP].iloc[rows].max()) for rows in units.values())

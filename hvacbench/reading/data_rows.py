@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -100,23 +101,14 @@ def _refuse_extra_cells(block: Block, layout: Layout) -> None:
             )
 
 
-def _with_endings(blocks: Iterable[Block]) -> Iterator[tuple[Block, int]]:
-    """Each block, with the number of rows in the next."""
-    blocks = iter(blocks)
-    block = next(blocks, None)
-    while block is not None:
-        following = next(blocks, None)
-        yield block, 0 if following is None else len(following.lines)
-        block = following
-
-
 def data_blocks(blocks: Iterable[Block], layout: Layout, skipped: Counter[str], is_text: bool) -> Iterator[Block]:
     """The rows of data, as wide as the header. The others are counted in `skipped`, except blank ones at the end."""
     blank_at_end = 0
-    for block, rows_after in _with_endings(blocks):
+    for block, following in pairwise(chain(blocks, [None])):
+        assert block
         if block.lines[0] < layout.first_line:
             block = block.take(np.flatnonzero(block.lines >= layout.first_line))
-        size, near_end = len(block.lines), rows_after < FOOTER_ROWS
+        size, near_end = len(block.lines), following is None or len(following.lines) < FOOTER_ROWS
         unusual = _unusual_rows(block, layout)
         unusual[-FOOTER_ROWS:] |= near_end
         rows = np.flatnonzero(unusual)

@@ -10,22 +10,8 @@ from hvacbench.common import InputError
 from hvacbench.quantities import split_unit
 
 VALUE_WORDS = {"value", "val", "reading", "measurement", "volume", "wert", "valeur", "valor", "waarde", "值", "数值"}
-TIME_WORDS = {
-    "time",
-    "date",
-    "timestamp",
-    "datetime",
-    "ts",
-    "epoch",
-    "unix",
-    "month",
-    "datum",
-    "zeit",
-    "monat",
-    "fecha",
-    "时间",
-    "日期",
-}
+TIME_WORDS = {"time", "date", "timestamp", "datetime", "ts", "epoch", "unix", "month"}
+TIME_WORDS |= {"datum", "zeit", "monat", "fecha", "时间", "日期"}
 _INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
 
 
