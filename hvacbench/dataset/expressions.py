@@ -81,6 +81,13 @@ class Expression:
             isinstance(node, ast.Name | ast.Load | ast.BinOp | ast.Add | ast.Sub) for node in ast.walk(self._tree)
         )
 
+    @property
+    def is_ratio_or_condition(self) -> bool:
+        """Whether it divides by a column, or is true or false. Then it does not add up, though its columns do."""
+        divisors = (own.right for own in ast.walk(self._tree) if isinstance(own, ast.BinOp) and type(own.op) is ast.Div)
+        is_ratio = any(isinstance(node, ast.Name) for divisor in divisors for node in ast.walk(divisor))
+        return is_ratio or isinstance(self._tree, ast.Compare | ast.BoolOp)
+
     def _too_deep(self) -> InputError:
         return InputError(f"the expression is nested over the limit of {MAX_DEPTH} levels. Derive it in steps.")
 

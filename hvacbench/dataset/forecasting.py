@@ -13,9 +13,10 @@ from hvacbench.common import InputError
 from hvacbench.dataset.calendar import NON_VACATION_SHARE
 from hvacbench.dataset.context import PANEL_SHARE
 from hvacbench.dataset.own_past import own_past
+from hvacbench.dataset.recipe import Recipe
 from hvacbench.dataset.schedule import Schedule
 from hvacbench.dataset.table import Dataset, InputCoding
-from hvacbench.reading import HOUR, STAMP, Column, Finding, as_labels, calendar_name, spelt_as, step_name
+from hvacbench.reading import HOUR, STAMP, Column, as_labels, calendar_name, spelt_as, step_name
 
 MOST_SLOTS = 1_200_000
 """From a meter's first row to its last: over two years of minutes."""
@@ -156,16 +157,24 @@ def _require_step(readings: Readings, dataset: Dataset, schedule: Schedule) -> N
         )
 
 
-def _own_past(dataset: Dataset) -> Iterator[Finding]:
-    numbers = [
-        name for name in dataset.settings.inputs if name not in dataset.coding.levels and not calendar_name(name)
-    ]
-    if numbers and (name := own_past(dataset.table[numbers], dataset.target, dataset.time)):
-        message = (
-            f'"{name}" is the target\'s own past, but counts as known, even where it comes after the issue time. '
-            "That can flatter every score; remove it from data.inputs, since a forecast builds its own history."
-        )
-        yield Finding("leak", message, name, len(dataset.table))
+def _refuse_unknown_past(dataset: Dataset, schedule: Schedule) -> None:
+    """The inputs count as known, so none may hold a reading of the target from the issue time or later."""
+    settings, recipe = dataset.settings, Recipe.parse(dataset.settings)
+    assert dataset.timing
+    slots = schedule.slots(dataset.time, dataset.timing.ends)
+    reach = round((np.max(slots - schedule.issues(slots)) + 1) * schedule.length)
+    rows = dataset.logged
+    if rows is None or settings.target not in rows:
+        names = dict.fromkeys(filter(None, [*settings.inputs, settings.target, settings.group]))
+        rows = dataset.table[list(names)].assign(**{STAMP: dataset.time})
+    ages = own_past(rows, settings.target, settings.group, dataset.columns | dict(dataset.precedent.columns), True)
+    for name, age in (ages | dict.fromkeys(filter(recipe.is_made_of_target, settings.inputs), 0)).items():
+        if age < reach:
+            what = f"the target's own past, of {step_name(age)} before" if age > 0 else "made of the target's readings"
+            raise InputError(
+                f'data.inputs: "{name}" is {what}, which a forecast for the next {schedule.horizon} would not know at '
+                f"its issue time. Remove it, since a forecast builds its own history, or lag it by {step_name(reach)}."
+            )
 
 
 def with_history(
@@ -188,6 +197,8 @@ def with_history(
     if taken := [name for name in HISTORY_INPUTS if name in dataset.table]:
         raise InputError(f'forecast: it adds a column "{taken[0]}", and the config uses that name. Rename the column.')
     readings = Readings.of(dataset, schedule, coding, earlier)
+    if earlier is None:
+        _refuse_unknown_past(dataset, schedule)
     history = history_of(readings, len(dataset.table), schedule, coding, dataset.settings.group)
     target = dataset.columns[dataset.settings.target]
     columns = {name: target if name.startswith("history_") else Column() for name in HISTORY_INPUTS}
@@ -196,7 +207,7 @@ def with_history(
         table=pd.concat([dataset.table, history], axis=1),
         coding=dataset.coding.with_history(),
         columns=dataset.columns | columns,
-        findings=(*_own_past(dataset), *dataset.findings),
+        logged=None,
         schedule=schedule,
         readings=readings.distinct(),
     )

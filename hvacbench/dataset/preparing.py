@@ -14,7 +14,7 @@ from hvacbench.dataset.findings import by_importance, time_findings, value_findi
 from hvacbench.dataset.joining import one_table
 from hvacbench.dataset.leaks import giveaways
 from hvacbench.dataset.missing_time import MEASURED_HOURS, MEASURED_SHARE
-from hvacbench.dataset.own_past import own_past
+from hvacbench.dataset.own_past import JUDGED_STEPS, own_past
 from hvacbench.dataset.recipe import Purpose, Recipe
 from hvacbench.dataset.resampling import resample
 from hvacbench.dataset.rows import (
@@ -27,19 +27,23 @@ from hvacbench.dataset.rows import (
     without_summaries,
 )
 from hvacbench.dataset.table import Dataset, coding_of
+from hvacbench.quantities import is_plain_reading
 from hvacbench.reading import (
     DAY,
     HOUR,
     STAMP,
     TIMES,
     Audit,
+    Column,
     Finding,
     Precedent,
     Table,
     as_labels,
+    name_words,
     read_sites,
     read_tables,
     shortest_step,
+    step_length,
     step_name,
 )
 
@@ -95,15 +99,41 @@ def _with_use_settled(table: Table, name: str, settings: DataSettings) -> Table:
     return replace(table, columns=table.columns | {name: replace(column, kind="amount")})
 
 
-def _refuse_own_past(table: Table, kept: BoolArray, from_time: Collection[str], recipe: Recipe) -> None:
-    frame, target = table.frame[kept], recipe.settings.target
-    sources = recipe.after.sources(dict.fromkeys(recipe.settings.inputs, ""))
-    measured = [name for name in sources if name not in (*from_time, target) and frame[name].dtype.kind == "f"]
-    if frame[target].dtype.kind == "f" and (name := own_past(frame[measured], frame[target], frame[STAMP])):
+def _logged(table: Table, recipe: Recipe) -> pd.DataFrame:
+    """The rows in which an input that is the target's own past still shows as that."""
+    settings = recipe.settings
+    sources = recipe.after.sources(dict.fromkeys([*settings.inputs, settings.target], ""))
+    return table.frame.iloc[:JUDGED_STEPS].filter(list(dict.fromkeys([STAMP, *sources, settings.group]))).copy()
+
+
+def _refuse_own_past(table: Table, recipe: Recipe) -> None:
+    for name in own_past(_logged(table, recipe), recipe.settings.target, recipe.settings.group, table.columns, False):
         raise InputError(
             f'data.inputs: "{name}" is the target\'s own past. It falls after a retrofit, so the baseline would fall '
             "with it and hide the saving. Remove it."
         )
+
+
+def _refuse_open_kind(table: Table, recipe: Recipe) -> None:
+    """A target that may be a meter's is not averaged on a guess. What is derived from rates alone is no amount."""
+
+    def is_level(name: str) -> bool:
+        column = table.columns.get(name, Column())
+        return column.kind in ("rate", "state") or is_plain_reading(name_words(f"{name} {column.unit or ''}"))
+
+    rule = recipe.settings.resample
+    assert rule and table.timing
+    if step_length(rule.every) < 1.1 * table.timing.step and not table.timing.hold:
+        return
+    for name in recipe.after.sources({recipe.settings.target: ""}):
+        is_open = name in table.columns and not (table.columns[name].kind or is_level(name))
+        if is_open and not all(map(is_level, recipe.before.sources({name: ""}))):
+            raise InputError(
+                f'data.units: "{name}" has no known unit, so it is open whether resampling to {rule.every} should '
+                f"average it or sum it. Give its unit, as in units: {{{name}: kW}} or kWh, or set data.kinds, as "
+                f"in kinds: {{{name}: rate}} for the mean or amount for the sum.",
+                "data.units",
+            )
 
 
 def _resampled(table: Table, kept: BoolArray, from_time: Collection[str], recipe: Recipe, audit: Audit) -> Table:
@@ -115,8 +145,9 @@ def _resampled(table: Table, kept: BoolArray, from_time: Collection[str], recipe
     metered = settings.target if recipe.purpose == "savings" and settings.target in names else None
     table = resample(table, kept, names, settings.resample, settings.group, metered, audit)
     needed = recipe.after.sources(recipe.needed) if recipe.purpose == "prediction" else names
-    is_thin = table.frame[[name for name in names if name in needed]].isna().any(axis=1)
-    table = replace(table, frame=audit.drop(table.frame, is_thin.to_numpy(), "interval with too little coverage"))
+    thin = table.frame[[name for name in names if name in needed]].isna()
+    rule = "interval with too little coverage" + "".join(f" of {name}" for name in thin.columns[thin.all()][:1])
+    table = replace(table, frame=audit.drop(table.frame, thin.any(axis=1).to_numpy(), rule))
     return recipe.worked_out(table, redone, recipe.after)
 
 
@@ -125,7 +156,7 @@ def _leaks(inputs: pd.DataFrame, target: pd.Series, recipe: Recipe, units: Mappi
     made_from = set(recipe.sources({recipe.settings.target: ""}))
     for name in inputs:
         sources = set(recipe.sources({name: ""}))
-        if made_from and made_from <= sources:
+        if recipe.is_made_of_target(name):
             reasons[name] = "it is derived from the target"
         elif sources and sources <= made_from:
             reasons[name] = "the target is derived from it"
@@ -147,7 +178,7 @@ def _dataset(table: Table, from_time: Collection[str], precedent: Precedent, rec
     if table.timing:
         written = next(iter(settings.time_columns), table.headers[f"{STAMP}0"])
         time = frame[STAMP].rename(next(name for name in (written, "time", "timestamp", STAMP) if name not in names))
-        intervals = frame[[name for name in (*TIMES, MEASURED_HOURS, MEASURED_SHARE) if name in frame]]
+        intervals = frame.filter([*TIMES, MEASURED_HOURS, MEASURED_SHARE])
         columns = {time.name: time} | columns
     rows = pd.DataFrame(columns, copy=False)
     dataset = Dataset(
@@ -199,7 +230,12 @@ def _prepared(read: Callable[[Audit], list[Table]], recipe: Recipe) -> Dataset:
         precedent = replace(precedent, ends=table.timing.ends, step=table.timing.step, zone=zone)
     if recipe.purpose == "savings" and settings.target not in recipe.after.expressions:
         table = _with_use_settled(table, settings.target, settings)
-        _refuse_own_past(table, kept, from_time, recipe)
+        _refuse_own_past(table, recipe)
+    is_new, logged = recipe.purpose == "training" and not recipe.precedent, None
+    if is_new and table.timing and (settings.resample or not kept.all()):
+        logged = _logged(table, recipe)
+    if is_new and settings.resample:
+        _refuse_open_kind(table, recipe)
     if settings.resample:
         table = _resampled(table, kept, from_time, recipe, audit)
     elif not kept.all():
@@ -210,7 +246,7 @@ def _prepared(read: Callable[[Audit], list[Table]], recipe: Recipe) -> Dataset:
     _refuse_empty(len(table.frame), settings, audit)
     if recipe.purpose == "savings":
         table = _with_use_settled(table, settings.target, settings)
-    return replace(_dataset(table, from_time, precedent, recipe, audit), incomplete=incomplete)
+    return replace(_dataset(table, from_time, precedent, recipe, audit), incomplete=incomplete, logged=logged)
 
 
 def load_dataset(

@@ -39,10 +39,6 @@ class Derivation:
     setting: str
     expressions: Mapping[str, Expression]
 
-    @classmethod
-    def parse(cls, texts: Mapping[str, str], setting: str) -> "Derivation":
-        return cls(setting, parse_derived(texts, setting))
-
     def sources(self, names: Mapping[str, str]) -> dict[str, str]:
         """The columns that must exist beforehand to give `names`, each with the setting that asks for it."""
         found: dict[str, str] = {}
@@ -113,8 +109,8 @@ class Recipe:
         if settings.group in later:
             raise InputError(f'data.group: resampling needs "{settings.group}". Move it to data.derive.')
         before, after = (
-            Derivation.parse(settings.derive, "data.derive"),
-            Derivation.parse(later, "data.resample.derive"),
+            Derivation(setting, parse_derived(texts, setting))
+            for texts, setting in ((settings.derive, "data.derive"), (later, "data.resample.derive"))
         )
         return cls(settings, extra, before, keep, after, purpose, precedent)
 
@@ -141,6 +137,10 @@ class Recipe:
 
     def sources(self, names: Mapping[str, str]) -> dict[str, str]:
         return self.before.sources(self.after.sources(names))
+
+    def is_made_of_target(self, name: str) -> bool:
+        """Whether a column is derived from all that the target comes from."""
+        return set() < set(self.sources({self.settings.target: ""})) <= set(self.sources({name: ""}))
 
     @cached_property
     def filtered(self) -> dict[str, str]:
@@ -188,14 +188,14 @@ class Recipe:
         return replace(self, before=before, keep=keep, after=self.after.possible_with(present))
 
     def _derived_column(self, name: str, expression: Expression, table: Table) -> Column:
-        """Unless it has a unit of its own, a sum has that of its terms, and what is made of amounts is an amount."""
+        """Unless it has a unit of its own, a sum has that of its terms, and a multiple of amounts is an amount."""
         terms = [table.columns.get(used, Column()) for used in expression.names]
         unit = self.settings.units.get(name) or unit_in_name(name)
         known = self.precedent.columns.get(name) if self.precedent and name not in expression.names else None
         kind: Kind | None = self.settings.declared_kinds.get(name) or (known.kind if known else None)
         if name in self.settings.categorical:
             kind = kind or "state"
-        if not unit and len({term.kind for term in terms}) == 1:
+        if not unit and len({term.kind for term in terms}) == 1 and not expression.is_ratio_or_condition:
             is_sum = expression.is_sum and len({term.unit for term in terms}) == 1
             unit = terms[0].unit if is_sum else None
             kind = kind or (terms[0].kind if terms[0].kind in ("amount", "total") or (is_sum and unit) else None)

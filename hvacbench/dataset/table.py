@@ -117,6 +117,7 @@ class Dataset:
     findings : what the data's owner should know
     source : the file's name or pattern, without its folder
     incomplete : the stamp, group and target of rows that were left out for lack of an input
+    logged : the first rows of the table's sources, if `keep`, `exclude` or `resample` has changed them since
     schedule, readings : for a forecast, when it is issued, and what the table's history inputs were made from
     """
 
@@ -133,6 +134,7 @@ class Dataset:
     findings: tuple[Finding, ...]
     source: str
     incomplete: tuple[pd.DataFrame, ...] = ()
+    logged: pd.DataFrame | None = None
     schedule: "Schedule | None" = None
     readings: "Readings | None" = None
 

@@ -218,3 +218,38 @@ def test_a_stream_keeps_every_row_and_needs_only_the_inputs(tmp_path):
     assert all(block.kept.all() for block in blocks)
     assert written["note"].tolist() == ["007"] * 1000
     np.testing.assert_array_equal(prepared, np.c_[frame["hot"] - 1, [6] * 1000, [4] * 1000, frame["time"].dt.hour])
+
+
+def hours_of(name, **more):
+    """Two days of 2 and 4 in turn."""
+    return csv(log("h", **{name: [2.0, 4.0] * 24}, x=[1.5, 2.5] * 24, **more))
+
+
+@pytest.mark.parametrize("name", ["elec", "Value", "Building 7", "power_consumption"])
+def test_a_target_that_may_be_energy_is_not_averaged_on_a_guess(load, name):
+    for settings in ({"target": name}, {"target": "both", "derive": {"both": f"2 * `{name}`"}}):
+        with pytest.raises(InputError, match="average it or sum it"):
+            load(hours_of(name), resample="1D", **settings)
+    with pytest.raises(InputError, match=f'"{name}" has no known unit'):
+        load(hours_of(name), target="half", resample={"every": "1D", "derive": {"half": f"`{name}` / 2"}})
+    assert load(hours_of(name), target=name, resample="1D", units={name: "kWh"}).target.tolist() == [72, 72]
+    assert load(hours_of(name), target=name, resample="1D", kinds={name: "rate"}).target.tolist() == [3, 3]
+    assert load(hours_of(name), target=name, resample="1h").target.tolist() == [2, 4] * 24
+
+
+@pytest.mark.parametrize("name", ["zone_temp", "T_room", "AHU1_SAT", "CHWS", "co2", "volume_flow", "Raumtemperatur"])
+def test_a_plain_reading_needs_no_unit_to_be_averaged(load, name):
+    assert load(hours_of(name), target=name, resample="1D").target.tolist() == [3, 3]
+
+
+@pytest.mark.parametrize(("first", "second"), [("kw", "tons"), ("kwh", "ton_hours")])
+def test_a_ratio_is_averaged_and_a_multiple_of_an_amount_is_summed(load, first, second):
+    derive = {"ratio": f"{first} / {second}", "low": f"{first} < 9", "quarter": f"{first} / 4"}
+    text = hours_of(first, **{second: 4.0})
+    table = load(text, target="ratio", inputs=["low", "quarter"], derive=derive, resample="1D").table
+    assert table.loc[0, list(derive)].tolist() == [0.75, 1, 18 if first == "kwh" else 0.75]
+
+
+def test_a_column_that_empties_every_interval_is_named(load):
+    with pytest.raises(InputError, match="too little coverage of spare"):
+        load(hours_of("kw", spare=np.nan), inputs=["x", "spare"], resample="1D")

@@ -273,11 +273,87 @@ def test_savings_gets_no_history():
     assert repr(with_forecast) == repr(without)
 
 
-def test_a_meter_alone_is_enough_and_its_own_past_is_pointed_out():
-    frame = log()
-    assert hb.run(config(frame, data={"inputs": []}), jobs=1).verdict.model == "linear"
-    checked = hb.check(config(frame.assign(other=frame["kw"].shift(1)), data={"inputs": ["other"]}))
-    assert any("own past" in finding.message for finding in checked.dataset.findings)
+def test_a_meter_alone_is_enough():
+    assert hb.run(config(log(), data={"inputs": []}), jobs=1).verdict.model == "linear"
+
+
+def by_day(kw, how):
+    return kw.groupby(kw.index // 24).transform(how)
+
+
+def with_input(frame, made, horizon="24h", name="x7", **data):
+    """`check`, with a further input that is `made` of the target."""
+    frame = frame.assign(**{name: made(frame["kw"])})
+    return hb.check(config(frame, horizon, data={"inputs": ["temp", name]} | data))
+
+
+PASTS = {
+    "copy": lambda kw: kw * 3.412,
+    "scaled": lambda kw: (kw - 200) / 30,
+    "filled": lambda kw: kw.round(1).fillna(0),
+    "average": lambda kw: kw.rolling(24, min_periods=1).mean(),
+    "short average": lambda kw: kw.rolling(5).mean(),
+    "smoothed": lambda kw: kw.ewm(span=10).mean(),
+    "change": lambda kw: kw.diff(),
+}
+
+
+@pytest.mark.parametrize("form", PASTS)
+def test_the_targets_past_is_refused_unless_each_issue_time_knows_it(form):
+    for lag in (-2, 0, 1, 23):
+        with pytest.raises(InputError, match=r'"x7" is .*the target.*would not know.*lag it by 1D'):
+            with_input(log(), lambda kw, lag=lag: PASTS[form](kw.shift(lag)))
+    for lag in (24, 168):
+        assert "x7" in with_input(log(), lambda kw, lag=lag: PASTS[form](kw.shift(lag))).dataset.coding.inputs
+
+
+@pytest.mark.parametrize("how", ["sum", "max", "last"])
+def test_a_figure_for_the_day_is_known_the_day_after(how):
+    with pytest.raises(InputError, match="would not know"):
+        with_input(log(), lambda kw: by_day(kw, how), "6h")
+    assert with_input(log(), lambda kw: by_day(kw, how).shift(24))
+    with pytest.raises(InputError, match="of 1D before"):
+        with_input(log(), lambda kw: by_day(kw, how).shift(24), "48h")
+
+
+TWO_METERS = pd.concat([log().assign(meter="a"), log(seed=1).assign(meter="b")[100:]], ignore_index=True)
+
+
+@pytest.mark.parametrize(
+    ("frame", "horizon", "known", "data"),
+    [
+        (log(), "6h", 6, {}),
+        (log(zone=CHICAGO), "24h", 24, {}),
+        (log("15min", 96 * 20), "24h", 96, {"resample": "1h"}),
+        (log(), "24h", 18, {"keep": ["hour >= 8", "hour < 18"]}),
+        (log().drop(range(50, 1000, 97)), "6h", 6, {}),
+        (TWO_METERS, "24h", 24, {"group": "meter"}),
+        (log("D", 200), "1W", 7, {}),
+        (log("MS", 60), "12month", 12, {}),
+    ],
+)
+def test_the_shortest_lag_that_is_known(frame, horizon, known, data):
+    assert with_input(frame, lambda kw: kw.shift(known), horizon, **data)
+    with pytest.raises(InputError, match="own past"):
+        with_input(frame, lambda kw: kw.shift(known - 1), horizon, **data)
+
+
+def test_a_past_of_no_usual_form_goes_by_its_name_or_its_derivation():
+    with pytest.raises(InputError, match="would not know"):
+        with_input(log(), lambda kw: kw.rolling(5).median(), name="kw_rolling")
+    assert with_input(log(), lambda kw: kw.rolling(5).median().shift(48), name="kw_rolling")
+    assert with_input(log(), lambda _: log(seed=1)["kw"], name="kw_last_year")
+    with pytest.raises(InputError, match='"high" is made of the target'):
+        hb.check(config(log(), data={"inputs": ["high"], "derive": {"high": "kw > 240"}}))
+
+
+def test_a_schedule_or_a_load_that_explains_the_target_is_a_fair_input():
+    frame, noise = log(), np.random.default_rng(1).normal(0, 1, 24 * 42)
+    is_on = frame["time"].dt.hour.between(9, 12) * 1.0
+    assert with_input(frame.assign(kw=is_on * (50 + noise / 100)), lambda _: is_on)
+    assert with_input(frame.assign(kw=is_on * (frame["temp"] * 5 + noise)), lambda _: is_on * frame["temp"])
+    assert with_input(frame, lambda _: frame["temp"].shift(1))
+    assert hb.check(config(frame.assign(kw=50 + 3 * frame["temp"])))
 
 
 @pytest.mark.parametrize(
