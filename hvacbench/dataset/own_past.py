@@ -53,7 +53,8 @@ def _misfits(values: FloatArray, forms: FloatArray, with_offset: bool = False) -
         x, y = (own - own.mean(axis=1)[:, None] for own in (x, y))
         explained = (x * y).sum(axis=1) ** 2 / (x**2).sum(axis=1) / (y**2).sum(axis=1)
         found = np.ma.minimum(found, np.ma.sqrt(abs(1 - explained)))
-    return np.where(both.sum(axis=1) < FEWEST_ROWS, np.inf, found.filled(np.inf))
+    rows = both.sum(axis=1)  # Among many forms, one may come near to a few rows by chance.
+    return np.where(rows < FEWEST_ROWS, np.inf, found.filled(np.inf) * (1 + 4 * FEWEST_ROWS / rows))
 
 
 def _telling_rows(values: FloatArray) -> IntArray:

@@ -347,6 +347,13 @@ def test_a_past_of_no_usual_form_goes_by_its_name_or_its_derivation():
         hb.check(config(log(), data={"inputs": ["high"], "derive": {"high": "kw > 240"}}))
 
 
+def test_degree_days_that_fit_a_few_bills_closely_are_no_copy_of_them():
+    rng, months = np.random.default_rng(0), log("MS", 12)
+    for _ in range(60):
+        hdd = 250 + 240 * np.cos(np.arange(12) * np.pi / 6) + rng.normal(0, 20, 12)
+        assert with_input(months.assign(kw=hdd * rng.normal(1, 0.03, 12)), lambda _, hdd=hdd: hdd, "1month")
+
+
 def test_a_schedule_or_a_load_that_explains_the_target_is_a_fair_input():
     frame, noise = log(), np.random.default_rng(1).normal(0, 1, 24 * 42)
     is_on = frame["time"].dt.hour.between(9, 12) * 1.0
