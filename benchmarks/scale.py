@@ -1,4 +1,4 @@
-"""Every command and its Python equivalent as a whole process, by rows and inputs. `--year` times a year of minutes."""
+"""Commands and their Python equivalents as whole processes, by rows and inputs. `--year` times a year of minutes."""
 
 import argparse
 import json
@@ -15,17 +15,17 @@ from hvacbench.plant import simulate_chiller
 
 ROWS, INPUTS = (1_000, 10_000, 100_000), (3, 7, 30)
 COMMANDS = {
-    "init": ("log.csv --target kw --out draft.yaml", "h.init('log.csv', 'kw', 'python.yaml')"),
-    "check": ("log.yaml", "h.check('log.yaml')"),
-    "run": ("log.yaml --out run", "h.write_report(h.run('log.yaml'), 'python')"),
-    "report": ("run", "h.write_report(h.load_results('run'), 'python')"),
-    "sensitivity": ("log.yaml --seeds 2", "h.sensitivity('log.yaml', seeds=2)"),
-    "grey-relation": ("log.yaml", "h.grey_relation('log.yaml')"),
-    "fit": ("log.yaml --model ensemble --out model", "h.fit('log.yaml', 'ensemble').save('python.model')"),
-    "predict": ("model log.csv --out scored.csv", "h.predict('model', 'log.csv')"),
-    "update": ("model later.csv --out updated", "h.update('model', 'later.csv')"),
-    "savings": ("log.yaml", "h.estimate_savings('log.yaml')"),
-    "setpoints": ("log.yaml", "h.advise_setpoints('log.yaml')"),
+    "init": ("init log.csv --target kw --out draft.yaml", "h.init('log.csv', 'kw', 'python.yaml')"),
+    "check": ("check log.yaml", "h.check('log.yaml')"),
+    "run": ("run log.yaml --out run", "h.write_report(h.run('log.yaml'), 'python')"),
+    "report": ("report run", "h.write_report(h.load_results('run'), 'python')"),
+    "sensitivity": ("sensitivity log.yaml --seeds 2", "h.sensitivity('log.yaml', seeds=2)"),
+    "grey-relation": ("grey-relation log.yaml", "h.grey_relation('log.yaml')"),
+    "fit": ("fit log.yaml --model ensemble --out model", "h.fit('log.yaml', 'ensemble').save('python.model')"),
+    "predict": ("predict model log.csv --out scored.csv", "h.predict('model', 'log.csv')"),
+    "update": ("update model later.csv --out updated", "h.update('model', 'later.csv')"),
+    "savings": ("savings log.yaml", "h.estimate_savings('log.yaml')"),
+    "setpoints": ("setpoints log.yaml", "h.advise_setpoints('log.yaml')"),
 }
 
 
@@ -50,32 +50,34 @@ def write_case(folder, rows, inputs):
     (folder / "log.yaml").write_text(json.dumps(config), encoding="utf-8")
 
 
-def time_case(rows, inputs):
+def time_commands(commands, write, rows, inputs):
+    """Each command's cost from the command line and from Python, in a folder that `write` has filled."""
     with tempfile.TemporaryDirectory() as folder:
-        write_case(Path(folder), rows, inputs)
-        for name, (arguments, call) in COMMANDS.items():
+        write(Path(folder), rows, inputs)
+        for name, (arguments, call) in commands.items():
             forms = {
-                "CLI": ["-m", "hvacbench", name, *arguments.split()],
+                "CLI": ["-m", "hvacbench", *arguments.split()],
                 "Python": ["-c", f"import hvacbench as h; {call}"],
             }
             for interface, form in forms.items():
                 cost = measure(sys.executable, *form, cwd=folder)
-                print(
-                    f"{rows} x {inputs} {name} {interface}: {cost.seconds:.1f} s, {cost.megabytes:.0f} MB", flush=True
-                )
+                print(f"{rows} x {inputs} {name} {interface}: {cell(cost)}", flush=True)
                 yield (name, interface, inputs, rows), cost
 
 
+def cell(cost):
+    return f"{cost.seconds:.1f} s, {cost.megabytes:,.0f} MB"
+
+
 def grid():
-    costs = {key: cost for size in product(ROWS, INPUTS) for key, cost in time_case(*size)}
+    costs = {key: cost for size in product(ROWS, INPUTS) for key, cost in time_commands(COMMANDS, write_case, *size)}
     lines = []
     for name, interface, inputs in product(COMMANDS, ("CLI", "Python"), INPUTS):
         series = [costs[name, interface, inputs, rows] for rows in ROWS]
         growth = [
             max(getattr(b, kind) / getattr(a, kind) for a, b in pairwise(series)) for kind in ("seconds", "megabytes")
         ]
-        cells = [f"{cost.seconds:.1f} s, {cost.megabytes:,.0f} MB" for cost in series]
-        lines.append([f"`{name}`", interface, inputs, *cells, *(f"{factor:.1f}x" for factor in growth)])
+        lines.append([f"`{name}`", interface, inputs, *map(cell, series), *(f"{factor:.1f}x" for factor in growth)])
     publish(
         "scale",
         "Time and memory by size",
