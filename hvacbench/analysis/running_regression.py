@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import scipy
 
 from hvacbench.analysis.robust import huber_weights
 from hvacbench.arrays import FloatArray, IntArray
@@ -34,12 +35,13 @@ def _sharing(days: int, parts: int, hours: float) -> FloatArray:
 
 
 def _coefficients(products: FloatArray, penalty: float, least: FloatArray) -> FloatArray:
-    """From each part's sums of products, the target's being last."""
+    """From each part's sums of products, the target's being last. They are overwritten."""
     squares = np.einsum("pii->pi", products)
     sizes = np.maximum(squares[:, :-1] + squares[:, :-1].mean(axis=0) / 10, least * squares[:, -1:])
-    units = np.where(sizes > 1e-200, sizes, np.inf) ** -0.5
-    system = products[:, :-1, :-1] * units[:, None] * units[..., None] + penalty * np.eye(sizes.shape[1])
-    return units * np.linalg.solve(system, (products[:, :-1, -1] * units)[..., None])[..., 0]
+    is_seen = sizes > 1e-200
+    squares[:, :-1] += np.where(is_seen, penalty * sizes, 1)
+    # NumPy has no Cholesky solver. That needs no scaling of the inputs, and half the work.
+    return is_seen * np.array([scipy.linalg.lapack.dposv(own[:-1, :-1].T, own[-1, :-1], 1)[1] for own in products])
 
 
 def running_regression(x: FloatArray, y: FloatArray, periods: IntArray, least: FloatArray) -> FloatArray:
@@ -86,7 +88,9 @@ def running_regression(x: FloatArray, y: FloatArray, periods: IntArray, least: F
         products, fits = (rows.transpose(0, 2, 1) @ rows).reshape(days * parts, -1), []
         for at, memory in enumerate(MEMORIES):
             kept = (1 - 1 / memory.periods) ** measured
-            sums[at], counts[at] = kept * sums[at] + products, kept * counts[at] + measured
+            sums[at] *= kept
+            sums[at] += products
+            counts[at] = kept * counts[at] + measured
             shared = (sharing[at] @ sums[at]).reshape(-1, inputs + 1, inputs + 1)
             fits.append(_coefficients(shared, caution * memory.penalty / counts[at], least))
         if seen * days >= WARM_UP:

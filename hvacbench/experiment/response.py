@@ -6,6 +6,7 @@ A model that predicts well may have cause and effect backwards, so the response 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from math import comb
 
 import numpy as np
 import pandas as pd
@@ -100,21 +101,24 @@ class Response:
     fits: FloatArray
     relative: bool
 
-    def terms(self, columns: Columns) -> tuple[FloatArray, FloatArray]:
-        """The line of each moved input; and their bends and products, which a fit may do without."""
+    def _moved_terms(self, columns: Columns) -> FloatArray:
+        """The line of each moved input, then their bends, then the products of their lines."""
         shapes = [curve.terms(columns[name]) for name, curve in self.curves.items()]
-        lines = [shape[:, :1] for shape in shapes]
-        optional = [shape[:, 1:] for shape in shapes] + [one * other for one, other in combinations(lines, 2)]
-        for name, curve in self.partners.items():
-            partner = np.clip(curve.line(columns[name]), -2, 2)[:, None]
-            optional += [shape * partner for shape in shapes] + [line * partner**2 for line in lines]
-        return np.hstack(lines), np.hstack(optional)
+        lines, bends = [shape[:, :1] for shape in shapes], [shape[:, 1:] for shape in shapes]
+        return np.hstack([*lines, *bends, *(one * other for one, other in combinations(lines, 2))])
+
+    def terms(self, columns: Columns, before: Columns | None = None) -> FloatArray:
+        """Or their change since `before`, where the partners were the same. A fit may do without all but the lines."""
+        own, count = self._moved_terms(columns) - (self._moved_terms(before) if before else 0), len(self.curves)
+        lines, shapes = own[:, :count], own[:, : own.shape[1] - comb(count, 2)]
+        partners = (np.clip(curve.line(columns[name]), -2, 2)[:, None] for name, curve in self.partners.items())
+        return np.hstack([own, *(term for one in partners for term in (shapes * one, lines * one**2))])
 
     def change(self, before: Columns, after: Columns, power: FloatArray) -> FloatArray:
         """The change in each row's `power`, by each of the fits [the target's unit]."""
         if not self.curves:
             return np.zeros((len(power), STRETCHES + 1))
-        effects = (np.hstack(self.terms(after)) - np.hstack(self.terms(before))) @ self.fits
+        effects = self.terms(after, before) @ self.fits
         return power[:, None] * np.expm1(np.minimum(effects, 5)) if self.relative else effects
 
 
@@ -239,11 +243,10 @@ def learn_response(
         response = Response(physics, reasons, curves, beside, np.empty(0), relative)
         if not curves:
             return response
-        lines, optional = response.terms(columns)
+        own = response.terms(columns)
         doubted = [Curve.of(columns[name], 2).terms(columns[name]) for name in reasons]
-        design = np.hstack([lines, optional, terms, drift, *doubted])
-        place, count = np.arange(design.shape[1]), lines.shape[1] + optional.shape[1]
-        fits = fits_by_stretch(design[order], (y - y.mean())[order], (place >= len(curves)) & (place < count), relative)
+        design, count = np.hstack([own, terms, drift, *doubted])[order], own.shape[1]
+        fits = fits_by_stretch(design, (y - y.mean())[order], slice(len(curves), count), relative)
         return replace(response, fits=fits[:count])
 
     response = fitted()

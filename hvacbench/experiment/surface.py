@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from hvacbench.analysis import huber_weights
-from hvacbench.arrays import BoolArray, FloatArray
+from hvacbench.arrays import FloatArray
 
 STRETCHES, DRIFT_PIECES = 16, 8
 ROWS_PER_PIECE = 40
@@ -58,23 +58,35 @@ def unexplained(values: FloatArray, terms: FloatArray) -> FloatArray:
     return values - terms @ np.linalg.solve(terms.T @ terms + ridge, terms.T @ values)
 
 
-def fits_by_stretch(terms: FloatArray, y: FloatArray, optional: BoolArray, robust: bool) -> FloatArray:
+def _ridge_fits(products: FloatArray, optional: slice, rows: int) -> FloatArray:
+    """A row of coefficients for each stiffness, from the sums of products of the terms and, last, the target.
+
+    The terms that are always there may be a thousand, so they are solved for once, and eliminated.
+    """
+    places = np.arange(len(products))
+    fixed, rest = np.delete(places[:-1], optional), np.append(places[optional], -1)
+    across = products[np.ix_(fixed, rest)]
+    explained = np.linalg.solve(products[np.ix_(fixed, fixed)] + TINY_RIDGE * rows * np.eye(len(fixed)), across)
+    left, ridge = products[np.ix_(rest, rest)] - across.T @ explained, rows * np.eye(len(rest) - 1)
+    fits = np.empty((len(STIFFNESSES), len(products) - 1))
+    fits[:, optional] = [np.linalg.solve(left[:-1, :-1] + own * ridge, left[:-1, -1]) for own in STIFFNESSES]
+    fits[:, fixed] = explained[:, -1] - fits[:, optional] @ explained[:, :-1].T
+    return fits
+
+
+def fits_by_stretch(terms: FloatArray, y: FloatArray, optional: slice, robust: bool) -> FloatArray:
     """Coefficients from all rows, and then without each stretch of them: one column for each fit."""
-    weights: FloatArray = np.ones(len(y))
+    both, weights = np.column_stack([terms, y]), np.ones(len(y))
     for _ in range(3 * robust):
-        sizes = np.abs(unexplained(y * weights, terms * weights[:, None]) / weights)
-        weights = np.sqrt(huber_weights(sizes, HUBER * float(np.median(sizes)) + 1e-9))
-    parts = np.array_split(terms * weights[:, None], STRETCHES)
-    targets = np.array_split(y * weights, STRETCHES)
-    squares = np.array([part.T @ part for part in parts])
-    products = np.array([part.T @ target for part, target in zip(parts, targets, strict=True)])
-    squares, products = (np.concatenate([[own.sum(axis=0)], own.sum(axis=0) - own]) for own in (squares, products))
-    trials, errors = [], []
-    for stiffness in STIFFNESSES:
-        ridge = np.diag(len(y) * np.where(optional, stiffness, TINY_RIDGE))
-        trials.append(fits := np.linalg.solve(squares + ridge, products[..., None])[..., 0])
-        errors.append(sum(np.abs(t - part @ fit).sum() for part, t, fit in zip(parts, targets, fits[1:], strict=True)))
-    return trials[int(np.argmax(np.array(errors) <= AS_GOOD * min(errors)))].T
+        sizes = np.abs(unexplained(both[:, -1], both[:, :-1]) / weights)
+        weights, earlier = np.sqrt(huber_weights(sizes, HUBER * float(np.median(sizes)) + 1e-9)), weights
+        both *= (weights / earlier)[:, None]
+    products, errors = both.T @ both, np.zeros(len(STIFFNESSES))
+    trials = [_ridge_fits(products, optional, len(y))]
+    for part in np.array_split(both, STRETCHES):
+        trials.append(_ridge_fits(products - part.T @ part, optional, len(y)))
+        errors += np.abs(part[:, -1:] - part[:, :-1] @ trials[-1].T).sum(axis=0)
+    return np.array(trials)[:, np.argmax(errors <= AS_GOOD * errors.min())].T
 
 
 def standard_error(estimates: FloatArray) -> FloatArray:
