@@ -95,7 +95,9 @@ def _rules(texts: dict[str, str], dataset: Dataset, controls: Iterable[str]) -> 
 
 
 def _likely_load(dataset: Dataset, given: tuple[str, ...]) -> str:
-    """An input named as a load, or else any given number: whichever goes most closely with the target."""
+    """The load of `data.roles`, or one so named, or else any given number: whichever goes closest with the target."""
+    if (load := dataset.settings.roles.get("load")) in given:
+        return load
     numbers = [name for name in given if name not in dataset.coding.levels]
     candidates = [name for name in numbers if name_words(name) & LOAD_WORDS] or numbers
     if not candidates:

@@ -170,3 +170,9 @@ def test_a_condenser_supply_that_barely_varies_is_not_moved_beyond_what_was_seen
     for advice in changes(found):
         seen = logged[logged["load_kw"].between(*advice.condition["load_kw"])]
         assert all(seen[name].min() <= advice.advised[name] <= seen[name].max() for name in found.roles.controls)
+
+
+def test_the_declared_load_defines_the_conditions_whatever_its_name(log, config_for):
+    config = config_for(log.rename(columns={"load": "Q"}).assign(pump_load=log["fan"][::-1].to_numpy()))
+    config["data"]["roles"] = {"load": "Q"}
+    assert advise_setpoints(config, jobs=1).roles.by == ("Q",)
