@@ -48,7 +48,7 @@ def lay_out(names=PLAIN, change=lambda table: table, **sections):
     Path("plant.yaml").write_text(yaml.safe_dump(config | sections), encoding="utf-8")
 
 
-def commands(label="kw"):
+def commands(label="kw", supply="supply"):
     return [
         ("run", "plant.yaml", "--out", "run", *ONE),
         ("report", "run", *ONE),
@@ -59,6 +59,9 @@ def commands(label="kw"):
         ("update", "plant.model", "later.csv", "--out", "plant.model"),
         ("savings", "plant.yaml"),
         ("setpoints", "plant.yaml", *ONE),
+        ("what-if", "plant.model", "later.csv", "--shift", f"{supply}=1"),
+        ("diagnose", "plant.yaml"),
+        ("export", "plant.model", "--out", "plant.xlsx"),
     ]
 
 
@@ -67,7 +70,7 @@ def commands(label="kw"):
 )
 def test_awkward_names_pass_through_every_command_as_one_json_object(cli, names):
     lay_out(names)
-    for command in commands(names[0]):
+    for command in commands(names[0], names[2]):
         done = cli(*command, "--json")
         assert done.returncode == 0, done.stderr
         assert isinstance(json.loads(done.stdout), dict)
@@ -87,7 +90,7 @@ def test_a_degenerate_table_gives_80_columns_or_one_message(cli, change):
     lay_out(change=change)
     for command in commands():
         done = cli(*command)
-        assert done.returncode == 0 or (done.returncode, command[0]) == (2, "setpoints"), done.stderr
+        assert done.returncode in ((0, 2) if command[0] in ("setpoints", "what-if") else (0,)), done.stderr
         assert max(map(cell_len, done.stdout.split("\n"))) <= 80
 
 
@@ -133,7 +136,7 @@ def test_a_model_that_breaks_down_is_named_by_every_command(cli, monkeypatch):
     cli(*commands()[4])
     monkeypatch.setattr("hvacbench.models.base.Regressor.refit", singular)
     for command in commands():
-        if command[0] not in ("report", "grey-relation", "predict"):
+        if command[0] not in ("report", "grey-relation", "predict", "what-if", "diagnose", "export"):
             done = cli(*command, "--json")
             assert done.returncode == (3 if command[0] == "run" else 2)
             assert "LinAlgError: singular" in done.stderr
