@@ -50,7 +50,7 @@ def write_case(folder, rows, inputs):
     metered = {"path": "meter.csv", "target": "kwh", "time": "time", "simulated": True}
     configs = {
         "plant": config,
-        "tuned": config | {"models": [{"ann": {"hidden": [3, 6]}}]},
+        "tuned": config | {"models": [{"ann": {"hidden": [2, 4]}}]},
         "forecast": {
             "data": metered | {"inputs": list(meter.columns.drop(["time", "kwh"]))},
             "models": ["ensemble"],
@@ -74,7 +74,7 @@ def main():
         "commands",
         "Diagnosing, what-if, export, tuning and forecasting",
         "Wall time and peak resident memory, workers included, of one whole process on simulated hourly logs: two "
-        "chillers, and for the forecast an office's meter. Inputs beyond the simulator's own wander and have no effect.",
+        "chillers, and for the forecast an office's meter. The added inputs wander, and have no effect.",
         "`diagnose` writes its report only from the command line. `what-if` shifts two inputs of an `ensemble` over "
         "all its rows. ONNX is of that `ensemble`, and the workbook of an `ann`. Tuning is `fit` with two sizes of "
         "`ann` on three inner folds. The forecast is an `ensemble`, a day ahead. Each `fit` validates on one hold-out.",
