@@ -1,4 +1,4 @@
-"""Arrays in, arrays out: metrics, splits, significance tests, importance and grey relation."""
+"""Arrays in, arrays out: metrics, splits, tests, importance, intervals, steps in use and a meter's history."""
 
 import lazy_loader
 

@@ -85,6 +85,20 @@ def block_numbers(days: FloatArray) -> IntArray:
     return numbers
 
 
+def fit_within(group: IntArray, both: FloatArray, weights: FloatArray) -> tuple[FloatArray, ...]:
+    """Weighted least squares of the last column on the others, with a level for each group.
+
+    Returns each group's means, each row's error, the weights that turn a row into its target less the fitted slopes,
+    and the sums of products of the other columns within the groups.
+    """
+    shares = weights / np.bincount(group, weights)[group]
+    means = scipy.sparse.csr_array((shares, (group, np.arange(len(group))))) @ both
+    within = both - means[group]
+    products, ridge = (within.T * weights) @ within, RIDGE * len(both) * np.eye(both.shape[1] - 1)
+    slopes = np.append(-np.linalg.solve(products[:-1, :-1] + ridge, products[:-1, -1]), 1)
+    return means, within @ slopes, slopes, products[:-1, :-1]
+
+
 @dataclass(frozen=True)
 class Blocks:
     """Means of rows over blocks of time, less a surface that is fitted within the blocks, where no step can bend it.
@@ -105,19 +119,15 @@ class Blocks:
 
     @classmethod
     def of(cls, days: FloatArray, block: IntArray, terms: FloatArray, y: FloatArray) -> Self:
-        counts, rows = np.bincount(block), np.arange(len(y))
+        counts, both = np.bincount(block), np.column_stack([terms, y])
         weights: FloatArray = np.ones(len(y))
-        both, ridge = np.column_stack([terms, y]), RIDGE * len(y) * np.eye(terms.shape[1])
-        for is_last in (False, True):
-            mean = scipy.sparse.csr_array((weights / np.bincount(block, weights)[block], (block, rows)))
-            means = mean @ both
-            within = both - means[block]
-            products = (within.T * weights) @ within
-            slopes = np.append(-np.linalg.solve(products[:-1, :-1] + ridge, products[:-1, -1]), 1)
-            errors = (within @ slopes)[counts[block] > 1]
-            sd = robust_sd(errors) if len(errors) > 2 * len(slopes) else np.inf
-            if not is_last and np.isfinite(sd):
-                weights = huber_weights(within @ slopes, OUTLYING * sd) ** 2
-        slopes[:-1] *= np.isfinite(sd)
-        precision = products[:-1, :-1] * len(counts) / len(y) / sd**2
+        for _ in range(2):
+            means, errors, slopes, products = fit_within(block, both, weights)
+            shared = errors[counts[block] > 1]
+            if len(shared) <= 2 * len(slopes):
+                slopes[:-1], sd = 0, np.inf
+                break
+            sd = robust_sd(shared)
+            weights = huber_weights(errors, OUTLYING * sd) ** 2
+        precision = products * len(counts) / len(y) / sd**2
         return cls(block, both @ slopes, np.bincount(block, days) / counts, means @ slopes, means[:, :-1], precision)

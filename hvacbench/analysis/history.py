@@ -261,8 +261,8 @@ def history_inputs(grid: Grid, readings: FloatArray, inputs: list[FloatArray]) -
     before, latest, hours = grid.known(departures), grid.latest(departures), grid.leads * 24 / grid.slots
     recent, trend = grid.latest(grid.trailing(departures, 4)), grid.known(_fading(y, 33)) - week_mean
 
-    swing = base - base.min(axis=1, keepdims=True)
-    shape = swing / (grid.known(_fading(_daily(np.abs(y)), 90)) + swing + 1e-200)
+    swing, size = base - base.min(axis=1, keepdims=True), grid.known(_fading(_daily(np.abs(y)), 90))
+    shape = swing / (size + swing + 1e-200)
     known = [
         _input_terms(grid, similar, _filled(values, grid.slots), shape if at < CURVED_INPUTS else None)
         for at, values in enumerate(inputs[:MOST_INPUTS])
@@ -277,7 +277,7 @@ def history_inputs(grid: Grid, readings: FloatArray, inputs: list[FloatArray]) -
         grid.latest(departures, 1) * np.exp(-hours / 3),
         grid.latest(grid.trailing(departures, 24)),
         grid.latest(grid.trailing(departures, 10), grid.hours(6)),
-        *(similar.departure(yesterday), grid.latest(y) - similar.mean(last), trend, analogue),
+        *(similar.departure(yesterday), last - similar.mean(last), trend, analogue),
     ]
     beginnings = [yesterday, yesterday[:, -grid.hours(3) :], 3 * weekday, last_similar]
     own_past.append(_analogues(grid, beginnings, np.where(measured, y - last, 0)) + last - base)
@@ -288,19 +288,17 @@ def history_inputs(grid: Grid, readings: FloatArray, inputs: list[FloatArray]) -
     lags = (same_weekday, same_weekday + grid.back, same_date)
     last_year = [_lagged(departures, lag) * (lag >= grid.back)[:, None] for lag in lags]
     terms = [*(term for own in known for term in own), *own_past, *last_year]
-    shaped = (-1, grid.period, grid.slots)
+    readings, shaped = np.where(grid.latest(has_begun), readings, np.nan), (-1, grid.period, grid.slots)
     effects = running_regression(
         np.stack(terms, axis=-1).reshape(*shaped, len(terms)),
-        np.where(grid.latest(has_begun), readings - base, np.nan).reshape(shaped),
+        (readings - base).reshape(shaped),
         grid.days[:: grid.period] // grid.period,
         least=np.repeat([0, 0.1, 2], [sum(map(len, known)), len(own_past), len(last_year)]),
     ).reshape(*y.shape, 2)
 
     lowest = np.minimum.accumulate(y.ravel()).reshape(y.shape)
     forecast = np.maximum(base + effects.sum(axis=-1), np.where(grid.latest(lowest) >= 0, 0, -np.inf))
-    readings = np.where(grid.latest(has_begun), readings, np.nan)
     error, is_stale = _typical_error(grid, readings - forecast), grid.latest(grid.trailing(measured * 1.0, 24)) == 0
     error = np.where(is_stale, np.fmax(error, _typical_error(grid, readings - median)), error)
-    size = grid.known(_fading(_daily(np.abs(y)), 90))
     error = np.where(np.isnan(error), size / 10, np.maximum(error, size / 1000)) + 1e-12
     return History(persistence, base, last_similar, median, base + analogue, latest, effects[..., 0], forecast, error)

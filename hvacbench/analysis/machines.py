@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtrit
 
-from hvacbench.analysis.conditions import OUTLYING, RIDGE, robust_sd, surface_terms
+from hvacbench.analysis.conditions import OUTLYING, fit_within, robust_sd, surface_terms
 from hvacbench.analysis.robust import huber_weights
 from hvacbench.arrays import BoolArray, FloatArray, IntArray
 
@@ -51,16 +51,10 @@ def _shared_rows(machine: IntArray, x: FloatArray, count: int) -> tuple[BoolArra
     return np.zeros(len(x), bool), np.full(x.shape[1], np.nan), np.full(x.shape[1], np.nan)
 
 
-def _levels(machine: IntArray, terms: FloatArray, y: FloatArray, weights: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Each machine's log use over their mean use, on one surface that is fitted within machines; and the errors."""
-    both = np.column_stack([terms, y])
-    means = np.array([np.bincount(machine, weights * column) for column in both.T]).T
-    means = means / np.bincount(machine, weights)[:, None]
-    within = both - means[machine]
-    products = (within.T * weights) @ within
-    ridge = RIDGE * len(y) * np.eye(terms.shape[1])
-    slopes = np.append(-np.linalg.solve(products[:-1, :-1] + ridge, products[:-1, -1]), 1)
-    return means @ slopes - np.log(np.exp(means @ slopes).mean()), within @ slopes
+def _levels(machine: IntArray, both: FloatArray, weights: FloatArray) -> FloatArray:
+    """Each machine's log use over their mean use, on one surface that is fitted within machines."""
+    means, _, slopes, _ = fit_within(machine, both, weights)
+    return means @ slopes - np.log(np.exp(means @ slopes).mean())
 
 
 def compare_machines(machine: IntArray, x: FloatArray, use: FloatArray, count: int) -> Comparison:
@@ -88,11 +82,11 @@ def compare_machines(machine: IntArray, x: FloatArray, use: FloatArray, count: i
         stretch = np.concatenate([np.arange(len(part)) * STRETCHES // len(part) for part in own])
         y = np.log(use[chosen])
         weights: FloatArray = np.ones(len(y))
-        terms = surface_terms(None, x[chosen], y)
+        both = np.column_stack([surface_terms(None, x[chosen], y), y])
         for _ in range(3):
-            errors = _levels(which, terms, y, weights)[1]
+            errors = fit_within(which, both, weights)[1]
             weights = huber_weights(errors, OUTLYING * robust_sd(errors))
-        left_out = [_levels(which, terms, y, weights * (stretch != at))[0] for at in range(STRETCHES)]
+        left_out = [_levels(which, both, weights * (stretch != at)) for at in range(STRETCHES)]
         half = stdtrit(STRETCHES - 1, 0.95) * np.sqrt((STRETCHES - 1) * np.var(left_out, axis=0))
-        bounds[:, rows > 0] = np.expm1(_levels(which, terms, y, weights)[0] + np.outer([0, -1, 1], half))
+        bounds[:, rows > 0] = np.expm1(_levels(which, both, weights) + np.outer([0, -1, 1], half))
     return Comparison(bounds[0], bounds[1], bounds[2], rows, lowest, highest)

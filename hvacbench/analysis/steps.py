@@ -18,8 +18,6 @@ EVENT_SD, EVENT_SIZE, EVENT_DAYS, EVENT_SLIP = 3.5, 0.15, 3, 7
 """An event strays by so many standard deviations and so much, for so many days. A holiday may move by a week."""
 STRAYING, APART = 0.2, 1 / 3
 """A step lasts if all but this share of the time on each side is apart from the other by this share of the step."""
-
-
 STRETCHES, SENSOR_DRIFT = 6, 0.005
 """The fit's errors over so many parts of the record show how far the level wanders, as sensors do by at least
 this share. Both widen each interval."""
@@ -90,7 +88,6 @@ class _Record:
         self.parts = found.fit.sizes[:, None] * found.columns
         self.usual = float(np.median(np.diff(self.days)))
         self.is_step = np.array([term.is_step for term in found.terms] + [False] * len(found.known), bool)
-
         self.reach = max(round(min(rules.window / self.usual, rules.window_share * len(self.days))), 3)
 
     def _sides(self, at: int) -> tuple[slice, slice]:

@@ -7,6 +7,7 @@ import pandas as pd
 
 from hvacbench.analysis import nmbe, rmse
 from hvacbench.arrays import FloatArray
+from hvacbench.dataset import InputCoding
 from hvacbench.storage import SavedModel, TrainingRows
 
 WORSE_RMSE, POOR_COVERAGE = 1.5, 0.7
@@ -58,8 +59,10 @@ def _implausible(model: SavedModel, observed: FloatArray, predicted: FloatArray,
     return ""
 
 
-def measure_drift(model: SavedModel, new: TrainingRows, table: pd.DataFrame, estimates: pd.DataFrame) -> Drift:
-    """`table` holds the new rows' inputs, and `estimates` what the model makes of them."""
+def measure_drift(model: SavedModel, new: TrainingRows, coding: InputCoding) -> tuple[Drift, FloatArray]:
+    """The model's record on rows of this coding, which may have levels that it lacks; and its predictions for them."""
+    table = new.table(coding)
+    estimates = model.estimate(table, new.seconds)
     observed, predicted = new.target, estimates["predicted"].to_numpy()
     error, expected = rmse(observed, predicted), rmse(model.errors.observed, model.errors.predicted)
     within = (estimates["lower"] <= observed) & (observed <= estimates["upper"])
@@ -67,7 +70,7 @@ def measure_drift(model: SavedModel, new: TrainingRows, table: pd.DataFrame, est
     beyond_rounding = error > 1e-9 * float(np.abs(observed).max())
     drifted = beyond_rounding and (error > WORSE_RMSE * expected or coverage < POOR_COVERAGE)
     familiar = ~estimates["extrapolated"].to_numpy()
-    return Drift(
+    drift = Drift(
         rows=len(new),
         rmse=error,
         expected_rmse=expected,
@@ -78,3 +81,4 @@ def measure_drift(model: SavedModel, new: TrainingRows, table: pd.DataFrame, est
         implausible=_implausible(model, observed[familiar], predicted[familiar], expected) if drifted else "",
         inputs=_input_shifts(model, table),
     )
+    return drift, predicted

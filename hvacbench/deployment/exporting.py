@@ -47,12 +47,6 @@ def _sealed(content: bytes) -> bytes:
     return body + f"{sha256(body).hexdigest()}\n".encode()
 
 
-def _is_earlier_export(path: Path) -> bool:
-    """Or empty."""
-    content = path.read_bytes()
-    return not content or content == _sealed(content)
-
-
 def _require_place(out: Path, force: bool) -> None:
     with suppress(OSError):
         if out.exists() and not out.is_file():
@@ -62,7 +56,7 @@ def _require_place(out: Path, force: bool) -> None:
     if force or not os.path.exists(out):  # noqa: PTH110  It never raises.
         return
     with suppress(OSError):
-        if _is_earlier_export(out):
+        if (content := out.read_bytes()) in (b"", _sealed(content)):
             return
     raise InputError(
         f"{out}: this is no earlier export, or was changed since, so it is kept. Choose another --out, or add --force.",

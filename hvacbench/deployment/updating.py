@@ -139,11 +139,10 @@ def _corrected(model: SavedModel, card: Card, places: IntArray, rows: TrainingRo
 
 
 def _with_new_rows(outcome: Update, card: Card, new: TrainingRows, issues: IntArray | None) -> Update:
-    model, coding, table = outcome.model, card.coding, new.table(card.coding)
-    estimates = model.estimate(table, new.seconds)
-    drift = measure_drift(model, new, table, estimates)
+    model, coding = outcome.model, card.coding
+    drift, predicted = measure_drift(model, new, coding)
     is_dated = outcome.dataset.timing and outcome.dataset.timing.has_year
-    steps = regimes.find_steps_in(card, model.rows + new, estimates["predicted"].to_numpy()) if is_dated else {}
+    steps = regimes.find_steps_in(card, model.rows + new, predicted) if is_dated else {}
     changes = tuple(change for step, change in steps.items() if not regimes.is_among(step, card.steps))
     outcome = replace(outcome, drift=drift, changes=changes)
     if len(new) < FEWEST_ROWS or drift.implausible or not (start := _trial_start(new, issues)):
@@ -160,7 +159,7 @@ def _with_new_rows(outcome: Update, card: Card, new: TrainingRows, issues: IntAr
 
     tries = list(map(tried, cards))
     card, candidate, after = tries[-1 if rmse(observed, tries[-1][2]) < FORGETTING * rmse(observed, tries[0][2]) else 0]
-    trial = Trial(len(later), rmse(observed, estimates["predicted"].to_numpy()[start:]), rmse(observed, after))
+    trial = Trial(len(later), rmse(observed, predicted[start:]), rmse(observed, after))
     if not trial.rmse_after < trial.rmse_before:
         return replace(outcome, trial=trial)
 
@@ -185,12 +184,6 @@ def _with_readings(outcome: Update, card: Card) -> Update:
     return replace(outcome, model=replace(outcome.model, card=card, readings=new), kept=True, added_readings=added)
 
 
-def update_from(model: SavedModel, dataset: Dataset) -> Update:
-    """As `update`, from rows that are already read."""
-    card = _with_new_levels(model.card, dataset)
-    return _with_readings(_updated(model, card, with_own_history(model, card, dataset)), card)
-
-
 def _updated(model: SavedModel, card: Card, dataset: Dataset) -> Update:
     given = TrainingRows.of(dataset, card)
     places = model.places_of(given, dataset)
@@ -199,12 +192,10 @@ def _updated(model: SavedModel, card: Card, dataset: Dataset) -> Update:
     is_corrected = (places >= 0) & ~is_known
     outcome = Update(model, False, None, None, int(is_known.sum()), int(is_corrected.sum()), "", dataset)
     if is_corrected.any():
-        table = given[is_corrected].table(card.coding)
-        if fault := measure_drift(
-            model, given[is_corrected], table, model.estimate(table, given.seconds[is_corrected])
-        ).implausible:
+        rows = given[is_corrected]
+        if fault := measure_drift(model, rows, card.coding)[0].implausible:
             return replace(outcome, rejected=fault)
-        outcome = replace(outcome, model=_corrected(model, card, places[is_corrected], given[is_corrected]), kept=True)
+        outcome = replace(outcome, model=_corrected(model, card, places[is_corrected], rows), kept=True)
     new = np.flatnonzero((places < 0) & ~is_known)
     new = new[np.argsort(given.seconds[new], kind="stable")]
     issues = dataset.issues[new] if card.schedule else None
@@ -225,4 +216,6 @@ def update(model: ModelSource, file: FileSource, reading: Overrides = None) -> U
     Update : its `model` is the one to save
     """
     model = load_model(model)
-    return update_from(model, measured_rows(model.card, file, reading))
+    dataset = measured_rows(model.card, file, reading)
+    card = _with_new_levels(model.card, dataset)
+    return _with_readings(_updated(model, card, with_own_history(model, card, dataset)), card)

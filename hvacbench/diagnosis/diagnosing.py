@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -19,12 +19,12 @@ from hvacbench.dataset import (
     knows_load,
     load_dataset,
     machines_of,
-    running_rows,
     track_dataset,
 )
-from hvacbench.diagnosis.efficiency import Efficiency, efficiency_of
+from hvacbench.diagnosis.efficiency import Efficiency, efficiency_of, running_by
 
 MOST_MACHINES = 500
+COMPARED = ("fraction", "lower", "upper", "rows")
 
 
 @dataclass(frozen=True)
@@ -80,26 +80,24 @@ class Diagnosis:
 def _without_shared_steps(dataset: Dataset, groups: pd.Series, changes: list[Change]) -> FloatArray:
     """Use as if the metering had not stepped, or a machine that ran mostly on one side of the step would stand out."""
     use, shared = dataset.target.to_numpy(float, copy=True), [change for change in changes if change.shared]
+    rows = groups.groupby(groups).indices
     for change in shared:
-        size = np.median([other.fraction for other in shared if change.is_like(other)])
-        use[(groups == change.machine) & (dataset.time >= change.time)] /= 1 + size
+        own, size = rows[change.machine], np.median([other.fraction for other in shared if change.is_like(other)])
+        use[own[cast(pd.Series, dataset.time).iloc[own] >= change.time]] /= 1 + size
     return use
 
 
 def _compared(dataset: Dataset, groups: pd.Series | None, changes: list[Change]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """An input that is fixed for each machine, such as its capacity, only names it, and is no condition."""
     if groups is None:
-        headers = ["name", "fraction", "lower", "upper", "rows"], ["input", "lowest", "highest"]
-        return pd.DataFrame(columns=headers[0]), pd.DataFrame(columns=headers[1])
+        return pd.DataFrame(columns=["name", *COMPARED]), pd.DataFrame(columns=["input", "lowest", "highest"])
     (machine, names), use = pd.factorize(groups, sort=True), _without_shared_steps(dataset, groups, changes)
-    conditions, running = dataset.table[conditions_named(dataset.settings.inputs, groups)], np.zeros(len(use), bool)
+    conditions, running = dataset.table[conditions_named(dataset.settings.inputs, groups)], running_by(groups, use)
     conditions = conditions.loc[:, [conditions[name].groupby(machine).nunique().max() > 1 for name in conditions]]
-    for rows in groups.groupby(machine).indices.values():
-        running[rows] = running_rows(use[rows])
     x = pd.get_dummies(conditions) if conditions.size else conditions
     with one_thread():
         found = compare_machines(machine[running], x.to_numpy(float)[running], use[running], len(names))
-    table = pd.DataFrame({"name": names} | {key: getattr(found, key) for key in ("fraction", "lower", "upper", "rows")})
+    table = pd.DataFrame({"name": names} | {key: getattr(found, key) for key in COMPARED})
     ranges = pd.DataFrame({"input": x.columns, "lowest": found.lowest, "highest": found.highest})
     return table, ranges[ranges["input"].isin(list(conditions))].dropna()
 

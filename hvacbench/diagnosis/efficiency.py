@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hvacbench.arrays import FloatArray
+from hvacbench.arrays import BoolArray, FloatArray
 from hvacbench.dataset import Dataset, running_rows
 from hvacbench.quantities import condenser_role, convert, convertible, known_unit, measured_by
 
@@ -37,6 +37,16 @@ class Efficiency:
         power = rows["load"] / rows["efficiency"] if is_cop else rows["load"] * rows["efficiency"]
         sums = rows.assign(power=power).groupby(by)[["load", "power"]].sum()
         return sums["load"] / sums["power"] if is_cop else sums["power"] / sums["load"]
+
+
+def running_by(machines: pd.Series | None, use: FloatArray) -> BoolArray:
+    """The rows in which their own machine is on."""
+    if machines is None:
+        return running_rows(use)
+    running = np.zeros(len(use), bool)
+    for own in machines.groupby(machines).indices.values():
+        running[own] = running_rows(use[own])
+    return running
 
 
 def _load_column(dataset: Dataset) -> str | None:
@@ -71,9 +81,7 @@ def efficiency_of(dataset: Dataset, machines: pd.Series | None) -> Efficiency | 
             "energies. Give their units in data.units."
         )
     load, use = dataset.table[name].to_numpy(), dataset.target.to_numpy()
-    running, in_tons = np.zeros(len(use), bool), known_unit(load_unit) in TONS
-    for own in [np.arange(len(use))] if machines is None else machines.groupby(machines).indices.values():
-        running[own] = running_rows(use[own]) & running_rows(load[own])
+    running, in_tons = running_by(machines, use) & running_by(machines, load), known_unit(load_unit) in TONS
     if not running.any():
         return f'There is no COP or kW/ton, because "{name}" and "{target}" are never both above zero.'
     lift, *lift_words = _lift(dataset)

@@ -8,11 +8,10 @@ from datetime import timedelta
 
 import numpy as np
 import pandas as pd
-from scipy.signal import lfilter
 
 from hvacbench.arrays import FloatArray
 from hvacbench.common import InputError
-from hvacbench.plant.climate import normal_temp_c
+from hvacbench.plant.climate import autoregressive, normal_temp_c
 from hvacbench.plant.water_system import plant_state
 
 START = "2021-07-01"
@@ -115,10 +114,7 @@ class _Chance:
 
     def drift(self, hours: float) -> FloatArray:
         """A standard normal series that forgets its past with this time constant (Ornstein-Uhlenbeck)."""
-        memory = np.exp(-self.step_hours / hours)
-        shocks = self.streams.spawn(1)[0].standard_normal(self.rows)
-        shocks[1:] *= np.sqrt(1 - memory**2)
-        return lfilter([1.0], [1.0, -memory], shocks)
+        return autoregressive(self.streams.spawn(1)[0], self.rows, np.exp(-self.step_hours / hours))
 
     def setting(self) -> FloatArray:
         """A dial between 0 and 1, turned to a random place at random times and left there."""

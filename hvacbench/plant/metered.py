@@ -5,10 +5,8 @@ The coefficients are plausible values for an all-electric office, fitted to noth
 
 import numpy as np
 import pandas as pd
-from scipy.signal import lfilter
 
-from hvacbench.arrays import FloatArray
-from hvacbench.plant.climate import normal_temp_c
+from hvacbench.plant.climate import autoregressive, normal_temp_c
 
 FIRST_DAY, DAYS, RETROFIT = "2021-01-01", 730, "2022-01-01"
 
@@ -21,13 +19,6 @@ SETBACK = 0.4  # The share of heating and cooling that goes on while the buildin
 DAILY_SWING_K, WEATHER_K, WEATHER_MEMORY = 4.0, 3.0, 0.7
 DAILY_NOISE, HOURLY_NOISE, HOURLY_MEMORY = 0.06, 0.08, 0.8
 READ_SLIP_DAYS = 2
-
-
-def _autoregressive(random: np.random.Generator, count: int, correlation: float) -> FloatArray:
-    """A stationary AR(1) series of unit variance."""
-    shocks = random.normal(size=count)
-    shocks[1:] *= np.sqrt(1 - correlation**2)
-    return lfilter([1], [1, -correlation], shocks)
 
 
 def simulate_meter(seed: int = 0, step: str = "daily", saving: float = 0.0, memory: float = 0.7) -> pd.DataFrame:
@@ -47,12 +38,12 @@ def simulate_meter(seed: int = 0, step: str = "daily", saving: float = 0.0, memo
     random = np.random.default_rng(seed)
     days = pd.date_range(FIRST_DAY, periods=DAYS)
     hours = np.arange(24)
-    daily_c = normal_temp_c(days) + WEATHER_K * _autoregressive(random, DAYS, WEATHER_MEMORY)
+    daily_c = normal_temp_c(days) + WEATHER_K * autoregressive(random, DAYS, WEATHER_MEMORY)
     temp_c = daily_c[:, None] + DAILY_SWING_K * np.cos(2 * np.pi * (hours - 15) / 24)
     is_open = (days.day_of_week.to_numpy() < 5)[:, None] & (hours >= OPENS) & (hours < CLOSES)
     weather = HEATING * np.maximum(HEATS_BELOW_C - temp_c, 0) + COOLING * np.maximum(temp_c - COOLS_ABOVE_C, 0)
-    noise = DAILY_NOISE * _autoregressive(random, DAYS, memory)[:, None]
-    noise = noise + HOURLY_NOISE * _autoregressive(random, DAYS * 24, HOURLY_MEMORY).reshape(DAYS, 24)
+    noise = DAILY_NOISE * autoregressive(random, DAYS, memory)[:, None]
+    noise = noise + HOURLY_NOISE * autoregressive(random, DAYS * 24, HOURLY_MEMORY).reshape(DAYS, 24)
     kwh = (ALWAYS_ON + np.where(is_open, IN_USE + weather, SETBACK * weather)) * (1 + noise)
     kwh[days >= RETROFIT] *= 1 - saving
 

@@ -1,12 +1,13 @@
 """What `fit`, `predict` and `update` tell their user."""
 
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from hvacbench.analysis import METRICS
-from hvacbench.common import amount, listed
+from hvacbench.common import amount, counted, listed
 from hvacbench.dataset import change_sentences
 from hvacbench.experiment import bias_sentence
 from hvacbench.models import PHYSICAL_MODELS
@@ -19,14 +20,11 @@ if TYPE_CHECKING:
     from hvacbench.storage import SavedModel
 
 SHOWN_METRICS = ("rmse", "mae", "cvrmse", "nmbe", "r2")
+_rows = partial(counted, noun="row")
 
 
 def _amount(value: float, model: "SavedModel") -> str:
     return amount(value, model.card.units.get(model.card.data.target, ""))
-
-
-def _rows(count: int) -> str:
-    return f"{count:,} row{'s' * (count != 1)}"
 
 
 def _document(model: "SavedModel", what: str, blocks: list[Block], *more: Section) -> Document:

@@ -71,9 +71,8 @@ def _out_of_fold(choice: ModelChoice, meter: Meter) -> FloatArray:
     rows = len(meter.days)
     folds, predicted = stretch_folds(rows, HELD_OUT_STRETCHES, FOLDS), np.empty(rows)
     for fold in np.unique(folds):
-        predicted[folds == fold] = _fitted_model(choice, meter.where(folds != fold)).predict(
-            meter.inputs[folds == fold]
-        )
+        held_out = folds == fold
+        predicted[held_out] = _fitted_model(choice, meter.where(~held_out)).predict(meter.inputs[held_out])
     return predicted
 
 

@@ -59,10 +59,8 @@ def _billed(
     dataset: Dataset, rows: pd.DataFrame, timing: Timing, step: int, notes: list[str]
 ) -> tuple[Meter, BoolArray]:
     """The bills, and which of them have a known length."""
-    bills, inputs = (
-        row_intervals(rows, replace(timing, hold=None), Cadence(step, False)),
-        dataset.features.loc[rows.index],
-    )
+    bills = row_intervals(rows, replace(timing, hold=None), Cadence(step, False))
+    inputs = dataset.features.loc[rows.index]
     days, stamps = (bills.lengths / DAY).round(), pd.DatetimeIndex(wall_clock(rows[STAMP]))
     notes.append(f"Bills are modelled as use per day, weighted by their days. {bills.rule}")
     inputs = inputs.loc[:, [not (np.abs(inputs[name] - days) <= 1).all() for name in inputs]]

@@ -37,7 +37,7 @@ class SettingChoices:
 
     def held(self) -> "SettingChoices":
         """Only the option nearest to the usual setting."""
-        return SettingChoices(self.now, self.options[np.argsort(np.abs(self.options - self.now))[:1]])
+        return SettingChoices(self.now, self.options[np.argsort(np.abs(self.options - self.now), kind="stable")[:1]])
 
     def toward(self, direction: int) -> "SettingChoices":
         """The options above the usual setting for 1, below it for -1, and all for 0; and the nearest one."""

@@ -1,8 +1,4 @@
-"""The plant at other settings: the model's power for each row as logged, changed by the response.
-
-An input that follows from the power, such as the condenser return, is left out of the model, which could otherwise read
-the power off the heat balance. The rule is applied to the predicted power, so the balance holds exactly.
-"""
+"""The plant at other settings: the model's power for each row as logged, changed by the response."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -55,18 +51,17 @@ class Plant:
         """These rows as logged, or once at each row of `settings`, with their power and what follows."""
         if settings is None:
             return {name: values[rows] for name, values in self.logged.items()}
+        (moved, changes), target = self._moved(rows, settings), self.roles.target
+        return self.roles.followed(moved | {target: moved[target] + changes[:, 0]})
+
+    def _moved(self, rows: IntArray, settings: FloatArray) -> tuple[Columns, FloatArray]:
         logged = self.rows_at(np.tile(rows, len(settings)))
         moved = logged | dict(zip(self.roles.controls, np.repeat(settings, len(rows), axis=0).T, strict=True))
-        power = logged[self.roles.target]
-        return self.roles.followed(
-            moved | {self.roles.target: power + self.response.change(logged, moved, power)[:, 0]}
-        )
+        return moved, self.response.change(logged, moved, logged[self.roles.target])
 
     def savings(self, rows: IntArray, settings: FloatArray) -> FloatArray:
         """The fall in these rows' mean power at one set of settings, by each of the response's fits."""
-        logged = self.rows_at(rows)
-        moved = logged | {name: np.full(len(rows), to) for name, to in zip(self.roles.controls, settings, strict=True)}
-        return -self.response.change(logged, moved, logged[self.roles.target]).mean(axis=0)
+        return -self._moved(rows, settings[None])[1].mean(axis=0)
 
     def strangeness(self, columns: Columns) -> FloatArray:
         """Up to 1 for a row within observed operation, and growing with its distance outside."""
@@ -92,6 +87,7 @@ def learn_plant(
     progress: Progress | None,
 ) -> Plant:
     logged = roles.followed(logged_columns(dataset))
+    # From an input that follows the power, a model could read the power off the heat balance.
     modelled = coded(dataset, set(dataset.coding.inputs) - set(roles.after_power))
     x, y = _matrix(logged, modelled), logged[roles.target]
     blocking = validation.model_copy(update={"protocols": ("blocked",), "blocks": REFITS})

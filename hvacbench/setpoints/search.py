@@ -61,7 +61,7 @@ class Search:
     def best(self) -> Proposal:
         """Search with every control free. Then hold those whose own move is lost in the noise, and search again."""
         first = self._judged(self._cheapest([choice.options for choice in self.choices]))
-        usual = np.array([choice.options[np.abs(choice.options - choice.now).argmin()] for choice in self.choices])
+        usual = np.array([choice.held().options[0] for choice in self.choices])
         if not first.supported or not (idle := self._idle(first, usual))[first.settings != usual].any():
             return first
         options = [usual[[at]] if idle[at] else choice.options for at, choice in enumerate(self.choices)]

@@ -1,17 +1,13 @@
 """The report of `savings`: the finding first, then all that a reviewer needs to check it."""
 
-from typing import TYPE_CHECKING
-
 from hvacbench.report.data_account import account_section
 from hvacbench.report.document import Document
 from hvacbench.report.savings.finding import finding_section, intervals_section
 from hvacbench.report.savings.method import baseline_section, uncertainty_section
-
-if TYPE_CHECKING:
-    from hvacbench.savings import Savings
+from hvacbench.savings import Savings
 
 
-def savings_document(savings: "Savings") -> Document:
+def savings_document(savings: Savings) -> Document:
     dataset = savings.dataset
     sections = [
         section(savings) for section in (finding_section, baseline_section, uncertainty_section, intervals_section)

@@ -1,7 +1,6 @@
 """What was avoided, in words, in a plot and interval by interval."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,9 +10,7 @@ from hvacbench.report.diagnosis import changes_table
 from hvacbench.report.document import Block, Figure, Section, Table, Text
 from hvacbench.report.figures.savings import draw_cumulative
 from hvacbench.report.plotting import with_unit
-
-if TYPE_CHECKING:
-    from hvacbench.savings import Period, Savings
+from hvacbench.savings import Period, Savings
 
 BAND_POINTS, LINE_POINTS = 26, 1500
 AMOUNTS = ["predicted", "measured", "avoided"]
@@ -30,7 +27,7 @@ ATTRIBUTION = (
 )
 
 
-def _headline(savings: "Savings") -> str:
+def _headline(savings: Savings) -> str:
     share = f", or {savings.fraction:z.1%} of predicted use" if np.isfinite(savings.fraction) else ""
     band = f"90% band: {number(savings.lower)} to {amount(savings.upper, savings.unit, DIGITS)}"
     avoided = amount(savings.avoided, savings.unit, DIGITS)
@@ -41,7 +38,7 @@ def _cuts(rows: int, most: int) -> np.ndarray:
     return np.unique(np.ceil(np.linspace(0, rows, most + 1)[1:]).astype(int))
 
 
-def _cumulative_figure(savings: "Savings") -> Figure:
+def _cumulative_figure(savings: Savings) -> Figure:
     found, cumulative = savings.assessment, np.append(0, savings.intervals["cumulative"])
     times = found.after.ends.insert(0, found.after.starts[0])
     drawn, cuts = np.append(0, _cuts(len(found.predicted), LINE_POINTS)), _cuts(len(found.predicted), BAND_POINTS)
@@ -53,12 +50,12 @@ def _cumulative_figure(savings: "Savings") -> Figure:
     return Figure("cumulative", caption, draw, title="Avoided energy to date")
 
 
-def _period_row(name: str, period: "Period", predicted: float) -> tuple[object, ...]:
+def _period_row(name: str, period: Period, predicted: float) -> tuple[object, ...]:
     dates = (f"{moment:%Y-%m-%d}" for moment in (period.start, period.end - pd.Timedelta(seconds=1)))
     return name, *dates, period.intervals, period.missing, predicted, period.measured
 
 
-def _periods_table(savings: "Savings") -> Table:
+def _periods_table(savings: Savings) -> Table:
     found = savings.assessment
     rows = [
         _period_row("Baseline", savings.baseline, float(found.baseline.fitted @ found.before.sizes)),
@@ -70,14 +67,14 @@ def _periods_table(savings: "Savings") -> Table:
     return Table("periods", "The two periods", frame, note, in_terminal=True)
 
 
-def finding_section(savings: "Savings") -> Section:
+def finding_section(savings: Savings) -> Section:
     blocks: list[Block] = [Text(_headline(savings), "lead")]
     blocks += [Text(text, "warning") for text in savings.warnings]
     blocks += [_periods_table(savings), _cumulative_figure(savings), Text(ATTRIBUTION)]
     return Section("Savings", blocks + ([changes_table(savings.changes)] if savings.changes else []))
 
 
-def intervals_section(savings: "Savings") -> Section:
+def intervals_section(savings: Savings) -> Section:
     intervals, unit = savings.intervals, f", in {savings.unit}" if savings.unit else ""
     note = "Avoided is predicted less measured, and adds up to the headline."
     tables = [Table("intervals", f"Every interval of the reporting period{unit}", intervals, note)]

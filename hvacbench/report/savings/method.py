@@ -1,22 +1,18 @@
 """The baseline model and both bands, with every number that goes into Guideline 14's."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from hvacbench import __version__
+from hvacbench.arrays import FloatArray
 from hvacbench.common import listed, number
 from hvacbench.models import Plane, WeeklyCurves, temperature_candidates
 from hvacbench.report.document import Block, Figure, Section, Table, Text
 from hvacbench.report.figures.savings import draw_history, draw_signature
 from hvacbench.report.plotting import readable, with_unit
-from hvacbench.savings import months_of, refitted_k
-
-if TYPE_CHECKING:
-    from hvacbench.arrays import FloatArray
-    from hvacbench.savings import Meter, Savings
+from hvacbench.savings import Meter, Savings, months_of, refitted_k
 
 _MODELLED = {"hourly": "use in each interval", "daily": "daily use", "billing": "use per day"}
 OUT_OF_FOLD = " It has no count of parameters, so its statistics are of stretches held out from its fit, with p = 0."
@@ -27,14 +23,14 @@ BANDS = (
 )
 
 
-def _temperature(savings: "Savings") -> str:
+def _temperature(savings: Savings) -> str:
     inputs, predictor = savings.assessment.before.inputs, savings.assessment.baseline.model.predictor_
     if isinstance(predictor, WeeklyCurves):
         return inputs.columns[predictor.temperature]
     return inputs.columns[temperature_candidates(list(inputs), inputs.to_numpy())[0]]
 
 
-def _description(savings: "Savings") -> str:
+def _description(savings: Savings) -> str:
     found, predictor = savings.assessment, savings.assessment.baseline.model.predictor_
     names = listed(list(dict.fromkeys(savings.dataset.coding.sources.get(name, name) for name in found.before.inputs)))
     text = f"The baseline is {savings.model}, which predicts {_MODELLED[found.before.cadence]} from {names}."
@@ -44,7 +40,7 @@ def _description(savings: "Savings") -> str:
     return text + ("" if found.baseline.parameters else OUT_OF_FOLD)
 
 
-def _terms(savings: "Savings") -> list[Block]:
+def _terms(savings: Savings) -> list[Block]:
     """The equation of a regression that has a single level, so that it can be checked by hand."""
     predictor, names = savings.assessment.baseline.model.predictor_, savings.assessment.before.inputs.columns
     if isinstance(predictor, Plane):
@@ -61,7 +57,7 @@ def _terms(savings: "Savings") -> list[Block]:
     return [Table("coefficients", "The baseline's equation", frame, note, {"Coefficient": ".7g"})]
 
 
-def _per_day(meter: "Meter", predicted: "FloatArray", temperature: str, days: int) -> pd.DataFrame:
+def _per_day(meter: Meter, predicted: FloatArray, temperature: str, days: int) -> pd.DataFrame:
     """Means over runs of `days` days, or over each bill, scaled to a whole day where intervals are missing."""
     sums = {"days": meter.days, "measured": meter.energy, "predicted": predicted}
     frame = pd.DataFrame(sums | {"temperature": meter.inputs[temperature].to_numpy() * meter.days})
@@ -72,7 +68,7 @@ def _per_day(meter: "Meter", predicted: "FloatArray", temperature: str, days: in
     return totals.div(totals["days"], axis=0).assign(time=runs["time"].mean())
 
 
-def _figures(savings: "Savings") -> list[Block]:
+def _figures(savings: Savings) -> list[Block]:
     found, temperature = savings.assessment, _temperature(savings)
     periods = (found.before, found.baseline.fitted * found.before.sizes), (found.after, found.predicted)
     days = 7 if savings.baseline.days + savings.reporting.days > 140 and found.before.cadence != "billing" else 1
@@ -94,7 +90,7 @@ def _figures(savings: "Savings") -> list[Block]:
     ]
 
 
-def baseline_section(savings: "Savings") -> Section:
+def baseline_section(savings: Savings) -> Section:
     fit = savings.assessment.fit
     rows = [
         (check.name, round(check.value, 8), check.limit, "yes" if check.passed else "NO") for check in savings.checks
@@ -106,7 +102,7 @@ def baseline_section(savings: "Savings") -> Section:
     return Section("The baseline", [Text(_description(savings)), checks, *_terms(savings), *_figures(savings)])
 
 
-def _bands_table(savings: "Savings") -> Table:
+def _bands_table(savings: Savings) -> Table:
     found = savings.assessment
     formula, half = found.formula, found.guideline_half_width
     halves = {"Headline": sum(found.parts), "Guideline 14": half}
@@ -117,7 +113,7 @@ def _bands_table(savings: "Savings") -> Table:
     return Table("bands", with_unit("90% bands on avoided energy", savings.unit), frame, BANDS, in_terminal=True)
 
 
-def _parts_table(savings: "Savings") -> Table:
+def _parts_table(savings: Savings) -> Table:
     found = savings.assessment
     frame = pd.DataFrame({"Part": PARTS, with_unit("Half-width", savings.unit): found.parts})
     if np.isfinite(savings.fraction):
@@ -129,7 +125,7 @@ def _parts_table(savings: "Savings") -> Table:
     return Table("band-parts", "The parts of the headline band", frame, note, {"Of predicted use (%)": ".1f"}, True)
 
 
-def _formula_table(savings: "Savings") -> Table:
+def _formula_table(savings: Savings) -> Table:
     formula, after = savings.assessment.formula, savings.assessment.after
     rows = [
         ("k", formula.k, "the guideline's constant"),
@@ -150,5 +146,5 @@ def _formula_table(savings: "Savings") -> Table:
     return Table("guideline-14", title, frame, formats={"Value": ".6g"}, in_terminal=True)
 
 
-def uncertainty_section(savings: "Savings") -> Section:
+def uncertainty_section(savings: Savings) -> Section:
     return Section("Uncertainty", [_bands_table(savings), _parts_table(savings), _formula_table(savings)])
