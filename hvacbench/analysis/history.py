@@ -6,6 +6,7 @@ Arrays have a row for each day and a column for each slot of the day. Where the 
 
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from hvacbench.analysis.running_regression import running_regression
 from hvacbench.arrays import BoolArray, FloatArray, IntArray
+from hvacbench.common import one_thread
 
 RECENT_DAYS, ANALOGUE_DAYS = 28, 400
 SETTLING_DAYS = 14  # A log's first errors are too large to be remembered for long.
@@ -244,6 +246,12 @@ def history_inputs(grid: Grid, readings: FloatArray, inputs: list[FloatArray]) -
     -------
     History : arrays like `readings`. Until an issue time has a reading before it, they mean nothing
     """
+    import_module("scipy.linalg")  # It brings threads of its own, and only those already loaded can be limited.
+    with one_thread():
+        return _history(grid, readings, inputs)
+
+
+def _history(grid: Grid, readings: FloatArray, inputs: list[FloatArray]) -> History:
     persistence, readings = _persistence(grid, readings), _without_spikes(readings)
     measured, week = ~np.isnan(readings), grid.week
     y = _filled(readings, week * grid.slots, grid.slots)
