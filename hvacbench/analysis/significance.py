@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+import scipy
 
 from hvacbench.arrays import FloatArray
 
@@ -32,8 +32,8 @@ def corrected_t_test(differences: FloatArray, test_to_train: float) -> PairedTes
         return PairedTest(mean, np.nan, np.nan, np.nan, np.nan)
     error = float(np.sqrt((1 / splits + test_to_train) * np.var(differences, ddof=1)))
     t = mean / error if error else float(np.copysign(np.inf, mean)) if mean else 0.0
-    margin = float(stdtrit(splits - 1, 1 - ALPHA / 2)) * error
-    return PairedTest(mean, mean - margin, mean + margin, t, float(2 * stdtr(splits - 1, -abs(t))))
+    margin = float(scipy.special.stdtrit(splits - 1, 1 - ALPHA / 2)) * error
+    return PairedTest(mean, mean - margin, mean + margin, t, float(2 * scipy.special.stdtr(splits - 1, -abs(t))))
 
 
 def holm(p_values: FloatArray) -> FloatArray:

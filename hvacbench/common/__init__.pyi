@@ -14,6 +14,16 @@ from .parallel import run_tasks as run_tasks
 from .parallel import start_workers as start_workers
 from .parallel import stop_workers as stop_workers
 from .process import prepare_process as prepare_process
+from .simd import REGISTER as REGISTER
+from .simd import aligned_zeros as aligned_zeros
+from .simd import filled as filled
+from .simd import fma as fma
+from .simd import if_above as if_above
+from .simd import load as load
+from .simd import store as store
+from .simd import tanh as tanh
+from .simd import total as total
+from .threads import in_threads as in_threads
 from .threads import one_thread as one_thread
 from .wording import DIGITS as DIGITS
 from .wording import HUGE as HUGE

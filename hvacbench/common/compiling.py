@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from numba import config, njit
+from numba.extending import register_jitable
 
 # No fastmath: it lets the compiler reorder sums, so that fresh and cached code could differ in the last bit.
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
@@ -17,9 +18,13 @@ _WINDOWS_CACHE = os.environ.get("LOCALAPPDATA") and str(Path(os.environ["LOCALAP
 
 @cache
 def _edition(module: str, file: str) -> str:
-    """A hash of what a kernel may draw on: this file, and every file of the kernel's own part of the package."""
+    """A hash of what a kernel may draw on: this file, the vectors, and every file of its own part of the package."""
     part = Path(file).absolute().parents[max(module.count(".") - 2, 0)]
-    sources = [Path(__file__), *sorted(part.rglob("*.py") if "." in module else [])]
+    sources = [
+        Path(__file__),
+        Path(__file__).with_name("simd.py"),
+        *sorted(part.rglob("*.py") if "." in module else []),
+    ]
     return sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:8]
 
 
@@ -41,6 +46,5 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A helper that only compiled functions call."""
-    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
-    return njit(**options)(function)
+    """A helper that compiled functions may call. To Python it stays as it is."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)

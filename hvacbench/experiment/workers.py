@@ -6,11 +6,11 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from hvacbench.common import InputError, gist, located, one_thread, run_tasks
+from hvacbench.common import InputError, gist, located, run_tasks
 from hvacbench.experiment.cache import versions
 from hvacbench.experiment.fitting import Job, Outcome, Sample, run_job
 
@@ -34,12 +34,6 @@ class ClusterError(Exception):
     """A fault of the cluster, which a portfolio must not take for one site's."""
 
 
-@cache
-def _stay_on_one_thread() -> None:
-    """A worker runs several fits at once, and the first to finish must not lift the limit for the others."""
-    one_thread()
-
-
 def _hold(sample: Sample) -> Sample:
     return sample
 
@@ -49,7 +43,6 @@ def _run_remotely(job: Job, sample: Sample, expected: dict[str, str]) -> Outcome
         if version != expected[name]:
             what = "another build of hvacbench" if name == "source" else f"{name} {version}, not {expected[name]}"
             raise InputError(f"a worker has {what}, which would change the numbers. Install the same versions there.")
-    _stay_on_one_thread()
     return run_job(sample, job)
 
 

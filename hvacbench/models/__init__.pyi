@@ -23,7 +23,9 @@ from .gordon_ng import gordon_ng_kw as gordon_ng_kw
 from .outliers import SET_ASIDE as SET_ASIDE
 from .outliers import set_aside as set_aside
 from .perceptron import Perceptron as Perceptron
+from .predictors import WORKING_VALUES as WORKING_VALUES
 from .predictors import Plane as Plane
+from .predictors import in_blocks as in_blocks
 from .registry import MODEL_NAMES as MODEL_NAMES
 from .registry import PAIR_SETTINGS as PAIR_SETTINGS
 from .registry import PHYSICAL_MODELS as PHYSICAL_MODELS

@@ -1,14 +1,15 @@
-"""Fitted regression trees as plain arrays, with a compiled walk."""
+"""Fitted regression trees as plain arrays."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from hvacbench.arrays import FloatArray, IntArray, require_shapes
-from hvacbench.common import compiled
-from hvacbench.models.predictors import in_blocks
+from hvacbench.models.predictors import WORKING_VALUES, in_blocks
+from hvacbench.models.tree_walk import Links, leaf_sums
 
 LEAF = -1
 
@@ -28,14 +29,14 @@ class Tree(NamedTuple):
         nodes = estimator.tree_
         feature = np.where(nodes.children_left < 0, LEAF, nodes.feature)
         children = nodes.children_left, nodes.children_right
-        return cls(feature, _double_thresholds(nodes.threshold), *children, nodes.value[:, 0, 0])
+        return cls(feature, double_thresholds(nodes.threshold), *children, nodes.value[:, 0, 0])
 
     def times(self, weight: float) -> Self:
         return self._replace(value=self.value * weight)
 
 
-def _double_thresholds(thresholds: FloatArray) -> FloatArray:
-    """scikit-learn's trees round inputs to float32. These limits send each unrounded input the same way."""
+def double_thresholds(thresholds: FloatArray) -> FloatArray:
+    """Trees are grown on inputs rounded to float32. These limits send each unrounded input the same way."""
     below = thresholds.astype(np.float32)
     below = np.where(below > thresholds, np.nextafter(below, np.float32(-np.inf)), below)
     middle = (below.astype(float) + np.nextafter(below, np.float32(np.inf))) / 2
@@ -88,33 +89,12 @@ class Forest:
         trees = (tree._replace(value=tree.value / len(estimators)) for tree in map(Tree.exported, estimators))
         return cls.summing(trees, int(estimators[0].n_features_in_))
 
+    @cached_property
+    def _links(self) -> Links:
+        leaves, nodes = self.feature == LEAF, np.arange(len(self.feature))
+        children = np.where(leaves[:, None], nodes[:, None], self.children).ravel()
+        roots, feature, children = (a.astype(np.uint32) for a in (self.roots, np.maximum(self.feature, 0), children))
+        return Links(roots, feature, np.ascontiguousarray(self.number), children)
+
     def predict(self, x: FloatArray) -> FloatArray:
-        def predict_block(block: FloatArray) -> FloatArray:
-            sums = np.full(len(block), float(self.offset))
-            _add_leaves(self.roots, self.feature, self.number, self.children, block, sums)
-            return sums
-
-        return in_blocks(predict_block, x, self.inputs, 1)
-
-
-@compiled
-def _add_leaves(
-    roots: IntArray, feature: IntArray, number: FloatArray, children: IntArray, x: FloatArray, sums: FloatArray
-) -> None:
-    """All rows go down a tree together, a level at a time, so that no step waits for the one before it."""
-    nodes, walking = np.empty(len(x), np.uint32), np.empty(len(x), np.uint32)
-    for root in roots:
-        for row in range(len(x)):
-            nodes[row], walking[row] = root, row
-        count = len(x) if feature[root] != LEAF else 0
-        while count:
-            kept = np.uint64(0)
-            for place in range(count):
-                index = walking[place]
-                node = nodes[index]
-                child = np.uint32(children[node, np.uint64(x[index, np.uint32(feature[node])] > number[node])])
-                nodes[index], walking[kept] = child, index
-                kept += np.uint64(feature[child] != LEAF)
-            count = int(np.int64(kept))
-        for row in range(len(x)):
-            sums[row] += number[nodes[row]]
+        return in_blocks(lambda block: leaf_sums(self._links, block, self.offset), x, self.inputs, WORKING_VALUES)

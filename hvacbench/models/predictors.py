@@ -7,10 +7,12 @@ from typing import Protocol
 import numpy as np
 
 from hvacbench.arrays import FloatArray, require_shapes
-from hvacbench.common import one_thread
+from hvacbench.common import in_threads, one_thread
 from hvacbench.models.scaling import Scaling, scaled_columns
 
 BLOCK_CELLS = 2**17  # A megabyte of working values, which stays in the processor's cache.
+WORKING_VALUES = 32  # Per row. For blocks of 4,096 rows, over which each tree stays in the cache.
+BLOCKS_AT_ONCE = 4  # For each task of a thread.
 
 
 class Predictor(Protocol):
@@ -18,13 +20,18 @@ class Predictor(Protocol):
 
 
 def in_blocks(predict: Callable[[FloatArray], FloatArray], x: FloatArray, inputs: int, width: int) -> FloatArray:
-    """Predict a few rows at a time, where each row needs `width` working values."""
+    """Predict a few rows at a time, on all cores if they are many, where each row needs `width` working values."""
     if x.ndim != 2 or x.shape[1] != inputs:
         raise ValueError(f"the model takes {inputs} inputs per row, not an array of shape {x.shape}")
     predicted, step = np.empty(len(x)), max(BLOCK_CELLS // max(width, inputs), 1)
-    with one_thread():
-        for first in range(0, len(x), step):
-            predicted[first : first + step] = predict(np.array(x[first : first + step], dtype=float, order="C"))
+
+    def predict_blocks(start: int) -> None:
+        with one_thread():
+            for first in range(start, min(start + BLOCKS_AT_ONCE * step, len(x)), step):
+                predicted[first : first + step] = predict(np.array(x[first : first + step], dtype=float, order="C"))
+
+    starts = range(0, len(x), BLOCKS_AT_ONCE * step)
+    list((in_threads if len(starts) > 1 else map)(predict_blocks, starts))
     return predicted
 
 

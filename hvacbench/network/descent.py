@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from hvacbench.arrays import FloatArray, IntArray
+from hvacbench.common import aligned_zeros
 from hvacbench.network.kernels import UNITS, descend
 from hvacbench.network.layout import Layout
 from hvacbench.network.problem import Problem
-from hvacbench.network.simd import aligned_zeros
 
 STEPS_PER_CALL = 8192  # Enough to hide the cost of calling the kernel, with little wasted past an early stop.
 WEIGHTS_PER_CALL = 2**18

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from hvacbench.arrays import FloatArray, IntArray
-from hvacbench.common import compiled, inlined
-from hvacbench.network.simd import filled, fma, load, store, tanh, total
+from hvacbench.common import REGISTER, compiled, filled, fma, inlined, load, store, tanh, total
 
 BLOCK = 64
 HALF = BLOCK // 2
+CHUNK = 4  # Blocks whose derivatives are held at once.
+TILE = 4, 3  # Twelve sums of products, and their four factors, fill the sixteen registers of AVX2.
 UNITS = 8  # Per-sample descent has one row at a time, so its vectors run across hidden units.
 
 
@@ -80,8 +81,8 @@ def add_losses(
                 losses[k] += total(sizes * load(row_weights, (block, 0), BLOCK))
 
 
-@compiled
-def derivatives(
+@inlined
+def _derivatives(
     x: FloatArray,
     y: FloatArray,
     roots: FloatArray,
@@ -115,6 +116,65 @@ def derivatives(
             column = load(x, (block, i, 0), BLOCK)
             for k in range(i + 1):
                 store(input_pairs, (i * (i + 1) // 2 + k, at), column * load(x, (block, k, 0), BLOCK))
+
+
+@inlined
+def _with_products(sums: Any, a: Any, b: Any) -> Any:
+    return fma(a, b[0], sums[0]), fma(a, b[1], sums[1]), fma(a, b[2], sums[2])
+
+
+@inlined
+def _add_totals(row: FloatArray, at: int, sums: Any) -> None:
+    row[np.uint64(at)] += total(sums[0])
+    row[np.uint64(at + 1)] += total(sums[1])
+    row[np.uint64(at + 2)] += total(sums[2])
+
+
+@inlined
+def _add_products(a: FloatArray, b: FloatArray, columns: int, sums: FloatArray) -> None:
+    """sums += a @ b.T over the first `columns`, a TILE at a time.
+
+    At these sizes BLAS spends half of its time on rearranging the factors, which was a seventh of a whole run.
+    """
+    zero = filled(0.0, REGISTER)
+    for j in range(0, sums.shape[1], 3):
+        for i in range(0, sums.shape[0], 4):
+            first = second = third = fourth = zero, zero, zero
+            for at in range(0, columns, REGISTER):
+                shared = load(b, (j, at), REGISTER), load(b, (j + 1, at), REGISTER), load(b, (j + 2, at), REGISTER)
+                first = _with_products(first, load(a, (i, at), REGISTER), shared)
+                second = _with_products(second, load(a, (i + 1, at), REGISTER), shared)
+                third = _with_products(third, load(a, (i + 2, at), REGISTER), shared)
+                fourth = _with_products(fourth, load(a, (i + 3, at), REGISTER), shared)
+            _add_totals(sums[i], j, first)
+            _add_totals(sums[i + 1], j, second)
+            _add_totals(sums[i + 2], j, third)
+            _add_totals(sums[i + 3], j, fourth)
+
+
+@compiled
+def add_derivative_products(
+    x: FloatArray,
+    y: FloatArray,
+    roots: FloatArray,
+    w: FloatArray,
+    sigmoid: bool,
+    units: FloatArray,
+    jacobian: FloatArray,
+    slope_pairs: FloatArray,
+    input_pairs: FloatArray,
+    paired: FloatArray,
+    rest: FloatArray,
+) -> None:
+    """Add up, over the rows: in `paired`, each pair of inputs times each pair of slopes; and in `rest`, each line of
+    the Jacobian times each that follows those of the hidden layer's weights. The three before them are scratch."""
+    for first in range(0, len(x), CHUNK):
+        last = min(first + CHUNK, len(x))
+        _derivatives(
+            x[first:last], y[first:last], roots[first:last], w, sigmoid, units, jacobian, slope_pairs, input_pairs
+        )
+        _add_products(input_pairs, slope_pairs, (last - first) * BLOCK, paired)
+        _add_products(jacobian, jacobian[len(units) * x.shape[1] :], (last - first) * BLOCK, rest)
 
 
 @compiled

@@ -35,10 +35,10 @@ class Layout:
         return self.hidden * (self.inputs + 2) + 1 + self.skip * self.inputs
 
     def split(self, vector: FloatArray) -> Weights:
-        units, output, bias, skip = np.split(vector, np.cumsum([self.hidden * (self.inputs + 1), self.hidden, 1]))
-        units = units.reshape(self.hidden, self.inputs + 1)
-        skip = skip if self.skip else np.zeros(self.inputs)
-        return Weights(units[:, :-1].copy(), units[:, -1].copy(), output.copy(), float(bias[0]), skip.copy())
+        output, bias = self.hidden * (self.inputs + 1), self.hidden * (self.inputs + 2)
+        units = vector[:output].reshape(self.hidden, self.inputs + 1)
+        skip = vector[bias + 1 :].copy() if self.skip else np.zeros(self.inputs)
+        return Weights(units[:, :-1].copy(), units[:, -1].copy(), vector[output:bias].copy(), float(vector[bias]), skip)
 
     def join(self, weights: Weights) -> FloatArray:
         units = np.column_stack([weights.input_weights, weights.hidden_biases]).ravel()

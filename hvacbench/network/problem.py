@@ -1,17 +1,17 @@
 """A network and the rows it is to fit, packed for the kernels."""
 
 from functools import cached_property, lru_cache
+from math import prod
 from typing import Any, Self
 
 import numpy as np
 
 from hvacbench.arrays import FloatArray, IntArray
+from hvacbench.common import aligned_zeros
 from hvacbench.network import kernels
-from hvacbench.network.kernels import BLOCK
+from hvacbench.network.kernels import BLOCK, CHUNK, TILE
 from hvacbench.network.layout import Layout
-from hvacbench.network.simd import aligned_zeros
 
-CHUNK = 8  # Blocks whose derivatives are held at once.
 DOUBLE_UP_TO = 256  # With more weights, factorising J'J dominates a step, and is done in float32.
 
 
@@ -34,13 +34,20 @@ def _pair_numbers(count: int) -> IntArray:
     return _pair_count(np.maximum.outer(items, items)) + np.minimum.outer(items, items)
 
 
+def _sum_shapes(layout: Layout) -> list[tuple[int, ...]]:
+    """Those of the kernel's `paired` and `rest`, in whole tiles."""
+    terms, lines = layout.inputs + 1, layout.size + 1
+    shapes = (_pair_count(terms), _pair_count(layout.hidden)), (lines, lines - layout.hidden * terms)
+    return [tuple(size + -size % tile for size, tile in zip(shape, TILE, strict=True)) for shape in shapes]
+
+
 @lru_cache(maxsize=4)
 def _places(layout: Layout) -> tuple[IntArray, IntArray]:
     """Where the entries of J'J and of J'e stand among the sums that `Problem.linearise` forms."""
     hidden, terms = layout.hidden, layout.inputs + 1
-    inner, size = hidden * terms, layout.size + 1
-    paired = _pair_numbers(hidden)[:, None, :, None] + _pair_count(hidden) * _pair_numbers(terms)[None, :, None, :]
-    rest = _pair_count(hidden) * _pair_count(terms) + np.arange((size - inner) * size).reshape(size, -1)
+    inner, lines, (of_paired, of_rest) = hidden * terms, layout.size + 1, _sum_shapes(layout)
+    paired = _pair_numbers(hidden)[:, None, :, None] + of_paired[1] * _pair_numbers(terms)[None, :, None, :]
+    rest = prod(of_paired) + np.arange(prod(of_rest)).reshape(of_rest)[:lines, : lines - inner]
     places = np.block([[paired.reshape(inner, inner), rest[:inner]], [rest.T]])
     return places[:-1, :-1].copy(), places[-1, :-1].copy()
 
@@ -50,11 +57,11 @@ class Problem:
 
     def __init__(self, layout: Layout, x: FloatArray, y: FloatArray, row_weights: FloatArray | None = None) -> None:
         self.layout, self.x, self.y, self.rows = layout, x, y, len(y)
-        self.row_weights = np.ones(len(y)) if row_weights is None else row_weights
-        if not len(y) or x.shape != (len(y), layout.inputs) or not y.shape == self.row_weights.shape == (len(y),):
+        row_weights = np.ones(len(y)) if row_weights is None else row_weights
+        if not len(y) or x.shape != (len(y), layout.inputs) or not y.shape == row_weights.shape == (len(y),):
             raise ValueError(f"a network with {layout.inputs} inputs cannot fit arrays of {x.shape} and {y.shape}")
         self._x, self._y = _in_blocks(np.column_stack([x, np.ones(len(y))])), _in_blocks(y)
-        self._shares = _in_blocks(self.row_weights / self.rows)
+        self.reweight(row_weights)
         self._sigmoid = layout.activation == "sigmoid"
         self._units = aligned_zeros(layout.hidden, BLOCK)
 
@@ -64,6 +71,10 @@ class Problem:
         in_x, in_y = np.square(x - x.mean(axis=0)).sum(axis=1), np.square(y - y.mean())
         order = np.argsort(-in_x * in_y.mean() - in_y * in_x.mean(), kind="stable")
         return cls(layout, x[order], y[order], None if row_weights is None else row_weights[order])
+
+    def reweight(self, row_weights: FloatArray) -> None:
+        self.row_weights, self._shares = row_weights, _in_blocks(row_weights / self.rows)
+        self._roots = np.sqrt(self._shares)
 
     def losses(self, vectors: FloatArray, ceilings: FloatArray | None = None, absolute: bool = False) -> FloatArray:
         """Mean squared or absolute error of each weight vector. One above its ceiling is only a lower bound."""
@@ -81,33 +92,24 @@ class Problem:
 
         The derivative by unit j's weight on input i is slope_j x_i. An entry of J'J between two such weights is the
         sum of (slope_j slope_k)(x_i x_l), which is the same for four orders of the indices. Forming each once takes
-        half the work of a symmetric matrix product.
+        half the work of a symmetric matrix product. The last J'J is kept as `curvature`.
         """
-        w, inner = self._single(vector), self.layout.hidden * (self.layout.inputs + 1)
-        in_curvature, in_gradient = _places(self.layout)
-        entries, unit_pairs, term_pairs = map(len, self._scratch)
-        precision = np.float64 if len(w) <= DOUBLE_UP_TO else np.float32
-        sums: FloatArray = np.zeros(term_pairs * unit_pairs + entries * (entries - inner), precision)
-        paired = sums[: term_pairs * unit_pairs].reshape(term_pairs, unit_pairs)
-        rest = sums[paired.size :].reshape(entries, -1)
-        for first in range(0, len(self._x), CHUNK):
-            x, y, roots = (packed[first : first + CHUNK] for packed in (self._x, self._y, self._roots))
-            kernels.derivatives(x, y, roots, w, self._sigmoid, self._units, *self._scratch)
-            rows = min(y.size, self.rows - first * BLOCK)
-            jacobian, slope_pairs, input_pairs = (scratch[:, :rows] for scratch in self._scratch)
-            paired += input_pairs @ slope_pairs.T
-            rest += jacobian @ jacobian[inner:].T
-        return sums.take(in_curvature), sums[in_gradient]
-
-    @cached_property
-    def _roots(self) -> FloatArray:
-        return np.sqrt(self._shares)
+        (sums, *parts), (in_curvature, in_gradient) = self._scratch, _places(self.layout)
+        sums[:] = 0
+        packed = self._x, self._y, self._roots
+        kernels.add_derivative_products(*packed, self._single(vector), self._sigmoid, self._units, *parts)
+        sums = sums if len(vector) <= DOUBLE_UP_TO else sums.astype(np.float32)
+        self.curvature = sums.take(in_curvature, mode="wrap")  # The quickest mode.
+        return self.curvature, sums[in_gradient]
 
     @cached_property
     def _scratch(self) -> list[FloatArray]:
-        heights = self.layout.size + 1, _pair_count(self.layout.hidden), _pair_count(self.layout.inputs + 1)
+        """All the sums, and then the kernel's last five arguments."""
+        paired, rest = _sum_shapes(self.layout)
+        sums = np.zeros(prod(paired) + prod(rest))
         # The extra width keeps a column's entries from competing for the same few cache lines.
-        return [aligned_zeros(height, CHUNK * BLOCK + 16) for height in heights]
+        lines = [aligned_zeros(height, CHUNK * BLOCK + 16) for height in (rest[0] + TILE[1], paired[1], paired[0])]
+        return [sums, *lines, sums[: prod(paired)].reshape(paired), sums[prod(paired) :].reshape(rest)]
 
     def _single(self, vectors: FloatArray) -> FloatArray:
         if vectors.shape[-1] != self.layout.size:

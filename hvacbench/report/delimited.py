@@ -2,20 +2,22 @@
 
 import codecs
 import shutil
-import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from hvacbench.common import replacing
+from hvacbench.arrays import IntArray
+from hvacbench.common import in_threads, replacing
 
 CHUNK_ROWS = 100_000
 FORMULA = r"^(\s*[=+\-@]|[\t\r])"
-NEEDS_QUOTES = r'[",;\t\r\n]'
+NEEDS_QUOTES = '",;\t\r\n'
 SIGNED_NUMBER = r"^\s*[+-]+[\d.,\s]*([eE][+-]?\d+)?%?\s*$"
+_FORMULA_STARTS = np.isin(np.arange(256), list(b"=+-@ \f"))
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
@@ -24,48 +26,79 @@ def write_csv(frame: pd.DataFrame, path: Path) -> None:
 
 
 def write_csv_chunks(chunks: Iterable[pd.DataFrame], path: Path) -> None:
-    """Write frames with the same columns one under another, holding one at a time.
+    """Write frames with the same columns one under another, holding a few at a time.
 
     Excel reads UTF-8 only after a byte-order mark, which other programs take for part of the first header. So the
     mark is written only when the file is not pure ASCII, and that is known only after the last chunk.
     """
-    # The scratch file is opened first: on Windows, `tempfile` retries almost for ever where it may not write.
-    with replacing(path) as scratch, scratch.open("wb") as file, tempfile.TemporaryFile(dir=scratch.parent) as body:
+    with replacing(path) as scratch:
         is_ascii = True
-        for lines in _all_lines(chunks):
-            is_ascii &= lines.isascii()
-            body.write(lines)
-        body.seek(0)
-        file.write(b"" if is_ascii else codecs.BOM_UTF8)
-        shutil.copyfileobj(body, file)
+        with scratch.open("wb") as file:
+            for lines in in_threads(_lines, _parts(chunks)):
+                is_ascii &= lines.isascii()
+                file.write(lines)
+        if not is_ascii:
+            with replacing(scratch) as marked, marked.open("wb") as file, scratch.open("rb") as body:
+                file.write(codecs.BOM_UTF8)
+                shutil.copyfileobj(body, file)
 
 
-def _all_lines(chunks: Iterable[pd.DataFrame]) -> Iterable[bytes]:
+def _parts(chunks: Iterable[pd.DataFrame]) -> Iterator[list[pd.Series]]:
+    """The columns of the header, and then of each stretch of rows."""
     for index, chunk in enumerate(chunks):
         if index == 0:
-            yield (",".join(_as_text(pd.Series(chunk.columns)).to_pylist()) + "\n").encode()
+            yield [pd.Series([name], dtype="str") for name in chunk.columns.astype("str")]
         for start in range(0, len(chunk), CHUNK_ROWS):
-            fields = [_fields(column) for _, column in chunk.iloc[start : start + CHUNK_ROWS].items()]
-            lines = pc.binary_join_element_wise(*fields, ",", null_handling="replace")
-            yield ("\n".join(lines.to_pylist()) + "\n").encode()
+            yield [column for _, column in chunk.iloc[start : start + CHUNK_ROWS].items()]
 
 
-def _fields(column: pd.Series) -> pa.Array:
+def _lines(columns: list[pd.Series]) -> bytes:
+    *fields, last = map(_fields, columns)
+    ended = pc.binary_join_element_wise(last, "", "\n", null_handling="replace")
+    return _content(pc.binary_join_element_wise(*fields, ended, ",", null_handling="replace"))[0]
+
+
+def _content(text: pa.StringArray) -> tuple[bytes, IntArray]:
+    """All the cells' bytes, and where each cell starts among them."""
+    _, offsets, cells = text.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)
+    return cells[ends[0] : ends[-1]].to_pybytes(), ends[:-1] - ends[0]
+
+
+def _as_strings(column: pd.Series) -> pa.StringArray:
+    cells = pa.array(column, from_pandas=True).cast(pa.string())
+    return cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+
+
+def _fields(column: pd.Series) -> pa.StringArray:
     """Arrow writes the shortest digits that read back as the same number, many times faster than pandas."""
     if column.dtype.kind in "iuf":
-        return pa.array(column, from_pandas=True).cast(pa.string())
+        return _as_strings(column)
+    if column.dtype.kind == "b":
+        return pc.if_else(pa.array(column), "True", "False")
     if pd.api.types.is_datetime64_dtype(column):
         seconds = column.dt.as_unit("s")
-        return pa.array(seconds if (seconds == column).sum() == column.count() else column).cast(pa.string())
-    return _as_text(column)
+        return _as_strings(seconds if (seconds == column).sum() == column.count() else column)
+    return _as_text(_as_strings(column.astype("str")))
 
 
-def _as_text(column: pd.Series) -> pa.Array:
+def _formulas(text: pa.StringArray) -> pa.BooleanArray:
+    return pc.and_not(pc.match_substring_regex(text, FORMULA), pc.match_substring_regex(text, SIGNED_NUMBER))
+
+
+def _is_plain(text: pa.StringArray) -> bool:
+    """True of most columns, and ten times as quick to see in their bytes as by matching each cell."""
+    content, starts = _content(text)
+    if any(mark in content for mark in NEEDS_QUOTES.encode()):
+        return False
+    doubtful = _FORMULA_STARTS[np.frombuffer(content, np.uint8)[starts[starts < len(content)]]]
+    return not (doubtful.any() and pc.any(_formulas(text.take(np.flatnonzero(doubtful)))).as_py())
+
+
+def _as_text(text: pa.StringArray) -> pa.StringArray:
     """Quoted where CSV needs it, and behind an apostrophe where a spreadsheet would evaluate it."""
-    text = pa.array(column.astype("str"), from_pandas=True).cast(pa.string())
-    if not pc.any(pc.match_substring_regex(text, f"{FORMULA}|{NEEDS_QUOTES}")).as_py():
+    if _is_plain(text):
         return text
-    formula = pc.and_not(pc.match_substring_regex(text, FORMULA), pc.match_substring_regex(text, SIGNED_NUMBER))
-    text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
+    text = pc.if_else(_formulas(text), pc.binary_join_element_wise("'", text, ""), text)
     quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
-    return pc.if_else(pc.match_substring_regex(text, NEEDS_QUOTES), quoted, text)
+    return pc.if_else(pc.match_substring_regex(text, f"[{NEEDS_QUOTES}]"), quoted, text)

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -13,10 +14,10 @@ from pydantic import BaseModel, ConfigDict, field_serializer
 
 from hvacbench.analysis import NEAR, Errors, Intervals, Support
 from hvacbench.arrays import BoolArray, FloatArray, IntArray, require_shapes
-from hvacbench.common import InputError, gist, located, one_thread
+from hvacbench.common import InputError, gist, located
 from hvacbench.config import DataSettings, ModelChoice
 from hvacbench.dataset import PANEL_SHARE, Dataset, Described, InputCoding, Readings, Schedule
-from hvacbench.models import Context, predict_at
+from hvacbench.models import WORKING_VALUES, Context, in_blocks, predict_at
 from hvacbench.reading import SECOND, Precedent, instants, on_clock, wall_clock, zone_named
 from hvacbench.storage.model_file import decode, encode, is_model_file, read_archive, write_archive
 from hvacbench.storage.upgrades import upgrade_format_1
@@ -233,8 +234,9 @@ class SavedModel:
         """
         x, sources = self.coding.features(inputs).to_numpy(), list(self.coding.sources.values())
         given = self.card.given(x)
-        with one_thread(), np.errstate(over="ignore", invalid="ignore"):
-            predicted, distance = predict_at(self.predictor, x, seconds), self.support.distance(given, NEAR)
+        with np.errstate(over="ignore", invalid="ignore"):
+            predicted = predict_at(self.predictor, x, seconds)
+            distance = in_blocks(partial(self.support.distance, floor=NEAR), given, given.shape[1], WORKING_VALUES)
             remoteness = 0 if self.card.schedule else distance  # A forecast's errors were measured in new seasons too.
             half = self.intervals.half_width(predicted, remoteness) if self.intervals else np.nan
             half *= self.card.error_scales(x)

@@ -1,17 +1,19 @@
 """The recommended model, on tables whose true answers are known."""
 
 import dataclasses
+from functools import partial
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
-from sklearn.tree import ExtraTreeRegressor
+from sklearn.ensemble import ExtraTreesRegressor
 
 from hvacbench.models import Context, Sensor, make_model
 from hvacbench.models.ensemble.blend import Blend, PhysicalBlend
 from hvacbench.models.ensemble.boosting import boosted_trees
 from hvacbench.models.ensemble.committee import Committee
+from hvacbench.models.ensemble.extra_trees import extra_trees
 from hvacbench.models.ensemble.process import Process, _Evidence
 from hvacbench.models.ensemble.trees import FOLDS, bagged
 from hvacbench.models.forest import Forest
@@ -254,10 +256,29 @@ def test_trees_are_shrunk_on_noise_but_not_on_a_step():
     rng = np.random.default_rng(0)
     x, folds = rng.uniform(size=(500, 2)), np.arange(500) % FOLDS
     on_noise, on_step = (
-        Forest.summing(bagged(ExtraTreeRegressor, x, y, folds, 20, 0)[0], 2).predict(x)
+        Forest.summing(bagged(partial(extra_trees, 2), x, y, folds, 20, 0)[0], 2).predict(x)
         for y in (rng.normal(size=500), 1.0 * (x[:, 0] > 0.5))
     )
     assert on_noise.std() < 0.2 and rms(on_step - (x[:, 0] > 0.5)) < 0.08
+
+
+@pytest.mark.parametrize("inputs", [1, 5, 21])
+def test_extra_trees_hold_their_nodes_means_and_err_as_scikit_learns_do(inputs):
+    rng = np.random.default_rng(inputs)
+    x = rng.uniform(-1, 1, (3000, inputs)).round(2).astype(np.float32)
+    y = np.sin(3 * x[:, 0]) + x[:, -1] * x[:, inputs // 2] + rng.normal(0, 0.1, 3000)
+    grow = extra_trees(8, x[:1000], y[:1000])
+    grown = [grow(rng) for _ in range(60)]
+    tree, sizes = grown[0]
+    nodes = Forest.summing([tree._replace(value=np.arange(len(sizes), dtype=float))], inputs).predict(x[:1000])
+    leaves = pd.Series(y[:1000]).groupby(nodes.astype(int)).agg(["mean", "size"])
+    assert list(leaves.index) == list(np.flatnonzero(tree.feature < 0)) and sizes[tree.feature >= 0].min() >= 8
+    assert list(leaves["size"]) == list(sizes[leaves.index])
+    assert tree.value[leaves.index] == pytest.approx(leaves["mean"])
+
+    ours = Forest.summing((tree.times(1 / 60) for tree, _ in grown), inputs).predict(x[1000:])
+    peer = ExtraTreesRegressor(60, max_features=0.6, min_samples_split=8, random_state=0).fit(x[:1000], y[:1000])
+    assert rms(ours - y[1000:]) == pytest.approx(rms(peer.predict(x[1000:]) - y[1000:]), rel=0.05)
 
 
 def test_boosting_finds_a_pure_interaction_in_rows_it_has_not_seen():

@@ -11,7 +11,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
 
-from hvacbench.models import make_model
+from hvacbench.models import make_model, tree_walk
 from hvacbench.models.forest import Forest
 from hvacbench.models.settings import seeds
 
@@ -65,6 +65,14 @@ def test_inputs_beside_a_threshold_go_the_way_scikit_learn_sends_them():
     limits = np.r_[trees[0].tree_.threshold, forest.number[forest.feature == 0]]
     x = np.r_[limits, np.nextafter(limits, 9), np.nextafter(limits, -9)][:, None]
     assert forest.predict(x) == pytest.approx(trees.predict(x), rel=1e-12)
+
+
+def test_the_plain_walk_and_the_compiled_one_agree_to_the_bit(monkeypatch):
+    forest = make_model("random-forest", n_estimators=9).fit(X, Y).predictor_
+    x = np.vstack([NEW_X, np.full((3, X.shape[1]), [[np.nan], [np.inf], [-np.inf]])])
+    compiled = forest.predict(x)
+    monkeypatch.setattr(tree_walk, "_compiled", lambda: tree_walk._add_plainly)
+    assert forest.predict(x).tolist() == compiled.tolist() and forest.predict(x[:1])[0] == compiled[0]
 
 
 def test_a_forest_cannot_point_outside_itself_or_backwards():

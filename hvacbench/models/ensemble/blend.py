@@ -11,9 +11,8 @@ from hvacbench.models.ensemble.frame import Frame, Views
 from hvacbench.models.ensemble.process import Process
 from hvacbench.models.ensemble.series import Series
 from hvacbench.models.forest import Forest
-from hvacbench.models.predictors import in_blocks
+from hvacbench.models.predictors import WORKING_VALUES, in_blocks
 
-WORKING_VALUES = 32  # Per row. Blocks of a few thousand rows let each tree stay in the cache while they pass.
 HANDOVER = 0.3  # The plain ensemble's weight falls e-fold as the backbone's logarithm passes the data by this much.
 
 

@@ -6,10 +6,11 @@ from typing import Self
 
 import numpy as np
 
+from hvacbench import network  # Its training names load the compiler, which predicting does without.
 from hvacbench.analysis import huber_weights, stretch_folds
 from hvacbench.arrays import FloatArray, require_shapes
 from hvacbench.models.ensemble.frame import Views
-from hvacbench.network import Layout, Problem, effective_weights, forward, levenberg_marquardt
+from hvacbench.network import Layout, forward
 
 MEMBERS = 8
 STRETCHES = 24  # Of the rows, dealt to the members in turn. Each is blind to its own.
@@ -22,23 +23,15 @@ HUBER_LIMIT = 3.7  # Median absolute errors, which is 2.5 standard deviations of
 TINY = 1e-9
 
 
-class _Remembering(Problem):
-    """Keeps its last J'J, which MacKay's rule needs again."""
-
-    def linearise(self, vector: FloatArray) -> tuple[FloatArray, FloatArray]:
-        self.curvature, gradient = super().linearise(vector)
-        return self.curvature, gradient
-
-
 def _huber_weights(errors: FloatArray) -> FloatArray:
     return huber_weights(errors, HUBER_LIMIT * float(np.median(np.abs(errors))) + TINY)
 
 
-def _round(problem: _Remembering, vector: FloatArray, decay: float, steps: int) -> tuple[FloatArray, float]:
+def _round(problem: "network.Problem", vector: FloatArray, decay: float, steps: int) -> tuple[FloatArray, float]:
     """A few steps, then the decay that the evidence favours, by MacKay's rule."""
-    path = levenberg_marquardt(problem, vector, damping=FIRST_DAMPING * decay, decay=decay)
+    path = network.levenberg_marquardt(problem, vector, damping=FIRST_DAMPING * decay, decay=decay)
     vector = [vector, *(reached for reached, _ in islice(path, steps))][-1]
-    used = effective_weights(problem.curvature, decay)
+    used = network.effective_weights(problem.curvature, decay)
     favoured = CAUTION * used * problem.mse(vector) / (max(problem.rows - used, 1) * (vector @ vector) + TINY)
     return vector, float(np.clip(favoured, TINY, 1))
 
@@ -78,9 +71,10 @@ class Committee:
         )
         for member in range(MEMBERS):
             x, seen = views[member % 2][folds != member], y[folds != member]
+            problem = network.Problem(self.layout, x, seen)
             for number in range(rounds):
-                errors = seen - forward(self.layout.split(vectors[member]), "tanh", x)
-                problem = _Remembering(self.layout, x, seen, None if fresh and not number else _huber_weights(errors))
+                if number or not fresh:
+                    problem.reweight(_huber_weights(seen - forward(self.layout.split(vectors[member]), "tanh", x)))
                 vectors[member], decays[member] = _round(problem, vectors[member], decays[member], steps)
         return type(self)(self.inputs, self.hidden, vectors, decays)
 

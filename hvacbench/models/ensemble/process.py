@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 import scipy
-from scipy.linalg import cho_factor, cho_solve
 
 from hvacbench.arrays import FloatArray, require_shapes
 from hvacbench.models.ensemble.frame import REACH, Views
@@ -57,8 +56,8 @@ class _Evidence:
         distance = np.sqrt(np.tensordot(relevance, self.gaps, 1))
         correlation = matern(distance)
         signal = 1 + joint * correlation + linear * self.linear + np.tensordot(singles, self.singles, 1)
-        factor = cho_factor(signal + noise * identity)
-        self.coefficients, self.precision = cho_solve(factor, self.y), cho_solve(factor, identity)
+        factor = scipy.linalg.cho_factor(signal + noise * identity)
+        self.coefficients, self.precision = (scipy.linalg.cho_solve(factor, right) for right in (self.y, identity))
         slope = (self.precision - np.outer(self.coefficients, self.coefficients)) / 2
         by_amplitude = [np.vdot(slope, part) for part in (correlation, self.linear, identity)]
         by_relevance = np.tensordot(self.gaps, slope * correlation / (1 + distance), 2) * (-joint / 2)

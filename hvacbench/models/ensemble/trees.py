@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy.optimize import nnls
 from sklearn import config_context
-from sklearn.tree import DecisionTreeRegressor, ExtraTreeRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 from hvacbench.analysis import shuffled_folds, stretch_folds
 from hvacbench.arrays import FloatArray, IntArray
@@ -16,12 +15,12 @@ from hvacbench.common import compiled
 from hvacbench.models.ensemble.blend import tree_features
 from hvacbench.models.ensemble.boosting import boosted_trees
 from hvacbench.models.ensemble.committee import STRETCHES
+from hvacbench.models.ensemble.extra_trees import Grower, extra_trees
 from hvacbench.models.ensemble.frame import Views
-from hvacbench.models.forest import Forest, Tree
+from hvacbench.models.forest import LEAF, Forest, Tree, double_thresholds
 from hvacbench.models.settings import seeds
 
 FOLDS = 4
-FEATURE_SHARE = 0.6
 SHRINKAGES = np.array([0.0, 1.0, 3.0, 10.0, 30.0])  # In rows.
 MOST_LEAVES = 1500  # Roughly, per extra tree. This bounds the saved model's size and the time to predict.
 PEAK_LEAVES = 12
@@ -42,40 +41,66 @@ class Effort:
 
 
 @compiled
-def _shrunk(left: IntArray, right: IntArray, means: FloatArray, rows: IntArray, shrinkages: FloatArray) -> FloatArray:
-    """Each node's value for each shrinkage: the step from its parent counts for less the fewer rows it rests on."""
-    values = np.full((len(means), len(shrinkages)), means[0])
-    for node in range(len(means)):
-        if left[node] >= 0:
-            for child in (left[node], right[node]):
-                for k in range(len(shrinkages)):
-                    step = (means[child] - means[node]) * rows[child] / (rows[child] + shrinkages[k])
-                    values[child, k] = values[node, k] + step
-    return values
+def _shrink(tree: Tree, rows: IntArray, values: FloatArray, features: FloatArray, sums: FloatArray) -> None:
+    """Fill in each node's value for each shrinkage, and add those of the leaves that `features` reach to `sums`.
+
+    The step from a node's parent counts for less the fewer rows it rests on.
+    """
+    for k in range(len(SHRINKAGES)):
+        values[0, k] = tree.value[0]
+    for node in range(len(rows)):
+        if tree.feature[node] != LEAF:
+            for child in (tree.left[node], tree.right[node]):
+                step = (tree.value[child] - tree.value[node]) * rows[child]
+                for k in range(len(SHRINKAGES)):
+                    values[child, k] = values[node, k] + step / (rows[child] + SHRINKAGES[k])
+    for row in range(len(features)):
+        node = 0
+        while tree.feature[node] != LEAF:
+            node = tree.right[node] if features[row, tree.feature[node]] > tree.threshold[node] else tree.left[node]
+        for k in range(len(SHRINKAGES)):
+            sums[row, k] += values[node, k]
 
 
 def bagged(
-    make: Callable[..., Any], features: FloatArray, y: FloatArray, folds: IntArray, count: int, seed: int
+    kind: Callable[[FloatArray, FloatArray], Grower],
+    features: FloatArray,
+    y: FloatArray,
+    folds: IntArray,
+    count: int,
+    seed: int,
 ) -> Member:
-    """`count` of the scikit-learn trees that `make` gives, a multiple of FOLDS. Each leaves one fold out."""
-    features, state = features.astype(np.float32), np.random.RandomState(seed)
+    """`count` trees of one kind, a multiple of FOLDS. Each leaves one fold out."""
+    features, rng = features.astype(np.float32, order="C"), np.random.default_rng(seed)
     unseen, grown = np.zeros((len(y), len(SHRINKAGES))), []
-    for number in range(count):
-        out = folds == number % FOLDS
-        with config_context(skip_parameter_validation=True):
-            estimator = make(random_state=state).fit(features[~out], y[~out], check_input=False)
-        tree = Tree.exported(estimator)
-        parts = tree.left, tree.right, tree.value, estimator.tree_.n_node_samples
-        values = _shrunk(*map(np.ascontiguousarray, parts), SHRINKAGES)
-        unseen[out] += values[estimator.apply(features[out], check_input=False)] * (FOLDS / count)
-        grown.append(tree._replace(value=values))
+    for fold in range(FOLDS):
+        out = folds == fold
+        grow, left_out, sums = kind(features[~out], y[~out]), features[out], unseen[out]
+        for tree, rows in (grow(rng) for _ in range(count // FOLDS)):
+            _shrink(tree, rows, values := np.empty((len(rows), len(SHRINKAGES))), left_out, sums)
+            grown.append((tree, values))
+        unseen[out] = sums * (FOLDS / count)
     best = np.square(unseen - y[:, None]).sum(axis=0).argmin()
-    return [tree._replace(value=tree.value[:, best] / count) for tree in grown], unseen[:, best]
+    limits = double_thresholds(np.concatenate([tree.threshold for tree, _ in grown]))
+    parts = zip(grown, np.split(limits, np.cumsum([len(values) for _, values in grown[:-1]])), strict=True)
+    trees = [tree._replace(threshold=own, value=values[:, best] / count) for (tree, values), own in parts]
+    return trees, unseen[:, best]
+
+
+def _searching_trees(features: FloatArray, y: FloatArray) -> Grower:
+    def grow(rng: np.random.Generator) -> tuple[Tree, IntArray]:
+        estimator = DecisionTreeRegressor(max_leaf_nodes=PEAK_LEAVES, random_state=int(rng.integers(2**32)))
+        with config_context(skip_parameter_validation=True):
+            estimator.fit(features, y, check_input=False)
+        tree = Tree(*map(np.ascontiguousarray, Tree.exported(estimator)))
+        return tree, np.ascontiguousarray(estimator.tree_.n_node_samples)
+
+    return grow
 
 
 def _peak_trees(z: FloatArray, residuals: FloatArray, folds: IntArray, seed: int) -> Member:
     """Small trees that search for their splits, and so find a rare peak, such as Monday's warm-up."""
-    return bagged(partial(DecisionTreeRegressor, max_leaf_nodes=PEAK_LEAVES), z, residuals, folds, FOLDS, seed)
+    return bagged(_searching_trees, z, residuals, folds, FOLDS, seed)
 
 
 def _on_a_grid(z: FloatArray) -> bool:
@@ -88,11 +113,11 @@ def stacked(views: Views, smooth: FloatArray, y: FloatArray, effort: Effort, see
     dealing, correcting, growing = seeds(seed, 3)
     features, residuals = tree_features(views, smooth), y - smooth
     residuals -= residuals.mean()
-    extra = partial(ExtraTreeRegressor, max_features=FEATURE_SHARE, min_samples_split=max(3, 2 * len(y) // MOST_LEAVES))
+    least = max(3, 2 * len(y) // MOST_LEAVES)
     folds = shuffled_folds(len(y), FOLDS, np.random.default_rng(dealing))
     boosted = effort.boosting and len(y) <= MOST_BOOSTED_ROWS and _on_a_grid(views[0])
     members = [
-        bagged(extra, features, residuals, folds, effort.correcting, correcting),
+        bagged(partial(extra_trees, least), features, residuals, folds, effort.correcting, correcting),
         (boosted_trees if boosted else _peak_trees)(views[0], residuals, folds, correcting),
     ]
     unseen = np.column_stack([unseen for _, unseen in members])
@@ -104,7 +129,7 @@ def stacked(views: Views, smooth: FloatArray, y: FloatArray, effort: Effort, see
     weighted = [(members[0][0], share * weights[0]), (members[1][0], weights[1])]
     if share < 1:
         stretches = stretch_folds(len(y), STRETCHES, FOLDS)
-        coarse = partial(extra, min_samples_split=max(DIRECT_SPLIT, extra.keywords["min_samples_split"]))
+        coarse = partial(extra_trees, max(DIRECT_SPLIT, least))
         direct, _ = bagged(coarse, features[:, :-1], y - weights[1] * unseen[:, 1], stretches, effort.direct, growing)
         weighted.append((direct, 1 - share))
     kept = [tree.times(weight) for trees, weight in weighted if weight for tree in trees]

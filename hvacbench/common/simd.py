@@ -1,7 +1,7 @@
 """SIMD: short vectors of float32 for compiled code, so that a kernel's arithmetic stays in the processor's registers.
 
 The compiler cannot vectorise across rows when the loop over inputs has an unknown length. With these vectors one
-compiled kernel serves any number of inputs, on any processor, and sums in a fixed order. `+`, `-`, `*` and `abs`
+compiled kernel serves any number of inputs, on any processor, and sums in a fixed order. `+`, `-`, `*`, `/` and `abs`
 work on them, and a plain number stands for a vector filled with it. Indices are not checked.
 """
 
@@ -11,14 +11,16 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
+from llvmlite import binding, ir
+from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from hvacbench.arrays import FloatArray
 
 CACHE_LINE = 64  # Bytes.
+REGISTER = 16 if "+avx512f" in (vars(config)["CPU_FEATURES"] or binding.get_host_cpu_features().flatten()) else 8
+"""The width for a kernel that needs 16 vectors in registers at once."""
 
 # A minimax fit of tanh z = z (slope + P(z^2) / Q(z^2)), highest power first. Beyond the limit it is held flat.
 _TANH_LIMIT = 7.0
@@ -86,7 +88,8 @@ def _address(context: Any, builder: Any, signature: Any, values: Any, vector_typ
     )
 
 
-for _operator, _name in {operator.add: "fadd", operator.sub: "fsub", operator.mul: "fmul"}.items():
+_ARITHMETIC = {operator.add: "fadd", operator.sub: "fsub", operator.mul: "fmul", operator.truediv: "fdiv"}
+for _operator, _name in _ARITHMETIC.items():
     type_callable(_operator)(lambda _: lambda left, right: _widest(left, right))
     for _pair in [(Vector, Vector), (Vector, types.Number), (types.Number, Vector)]:
         lower_builtin(_operator, *_pair)(_elementwise(getattr(ir.IRBuilder, _name)))
@@ -135,6 +138,16 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 def fma(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c, in one instruction where the processor has it."""
     return _widest(a, b, c)(a, b, c), _elementwise(lambda builder, *vectors: _call(builder, "fmuladd", *vectors))
+
+
+def _if_above(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    return builder.select(builder.fcmp_ordered(">", a, b), then, otherwise)
+
+
+@_instruction
+def if_above(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
+    """For each element, `then` if a > b, and else `otherwise`."""
+    return _widest(a, b)(a, b, then, otherwise), _elementwise(_if_above)
 
 
 @_instruction
