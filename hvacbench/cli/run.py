@@ -57,21 +57,33 @@ def _summary(found: "Results | League", out: Path) -> dict[str, Any]:
     }
 
 
-def _run_one(
-    settings: "Config", out: Path | None, jobs: int | None, cluster: str | None
-) -> tuple["Results", "Document", Path]:
+def _run_one(settings: "Config", out: Path, jobs: int | None, cluster: str | None) -> tuple["Results", "Document"]:
+    """A folder that already holds this very run is left as it is."""
+    from hvacbench.config import check_models
+    from hvacbench.experiment import load_results, run_key
+    from hvacbench.report import experiment_document
+    from hvacbench.storage import is_sealed, seal
+
+    if (key := run_key(settings)) and is_sealed(out, key):
+        results = load_results(out)
+        say(f"Trained 0 of {len(results.fits)} fits. Nothing has changed since the last run.")
+        return results, experiment_document(results)
+    check_models(settings)
+
     from hvacbench.experiment import files_read, open_backend, plan_experiment, run_plan
     from hvacbench.report import fill_run_folder
-    from hvacbench.storage import default_folder, fit_cache, publishing, require_inputs_kept
+    from hvacbench.storage import fit_cache, publishing, require_inputs_kept
 
-    out = out or default_folder(settings.name)
     require_inputs_kept(out, files_read(settings))
     plan = plan_experiment(settings)
     with open_backend(jobs, cluster) as backend, publishing(out) as staging:
         with progress_bar("Fitting") as progress:
             results = run_plan(settings, plan, settings.models, backend, fit_cache(out), progress)
         say(f"Trained {results.trained} of {len(results.fits)} fits.")
-        return results, fill_run_folder(results, staging, jobs), out
+        document = fill_run_folder(results, staging, jobs)
+        if key and not results.failures:
+            seal(staging, out, key)
+    return results, document
 
 
 def _run_many(configs: list[Path], out: Path, jobs: int | None, **options: Any) -> tuple["League", "Document"]:
@@ -102,10 +114,10 @@ def run(
     if not cluster:
         start_workers(jobs, ["hvacbench.experiment.fitting"])  # They load their libraries while this process does.
 
-    from hvacbench.config import load_configs
+    from hvacbench.config import parse_configs
 
     configs = [file for config in configs for file in _matching(config)]
-    targets = load_configs(configs[0], data) if len(configs) == 1 and not split_by else []
+    targets = parse_configs(configs[0], data) if len(configs) == 1 and not split_by else []
 
     from hvacbench.experiment import Standing, Threshold
     from hvacbench.storage import default_folder
@@ -113,7 +125,8 @@ def run(
     rules = [Threshold.parse(text) for text in require or ()]
     found: Results | League
     if len(targets) == 1:
-        found, document, out = _run_one(targets[0], out, jobs, cluster)
+        out = out or default_folder(targets[0].name)
+        found, document = _run_one(targets[0], out, jobs, cluster)
         standings = [Standing.of(found.manifest["name"], "", found)]
     else:
         name = f"{configs[0].stem}-by-{split_by}" if len(configs) == 1 else "portfolio"

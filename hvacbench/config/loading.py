@@ -189,9 +189,6 @@ def _validated(written: Any, default_name: str, own: Sequence[str]) -> Config:
     except ValidationError as error:
         raise explain(error) from None
     _require_listed(config, own)
-    with located("models"):
-        for choice in (choice for choice in config.models if choice.settings):
-            check_settings(choice)
     if config.savings and config.savings.days:  # So that `check` joins each bill as `savings` will.
         config = config.model_copy(update={"data": config.data.model_copy(update={"days": config.savings.days})})
     return config.with_calendar_for(*config.models)
@@ -218,8 +215,22 @@ def _anchored(config: Config, folder: Path) -> Config:
     return config.model_copy(update={"data": config.data.anchored(folder), "validation": validation})
 
 
+def check_models(config: Config) -> None:
+    """Refuse a model's bad setting. This loads the model's libraries, so it comes after every other check."""
+    with located(config.origin), located("models"):
+        for choice in (choice for choice in config.models if choice.settings):
+            check_settings(choice)
+
+
 def load_configs(source: ConfigSource, data: FileSource | None = None, own: Sequence[str] = ()) -> list[Config]:
     """As `load_config`, with a config for each target."""
+    configs = parse_configs(source, data, own)
+    check_models(configs[0])
+    return configs
+
+
+def parse_configs(source: ConfigSource, data: FileSource | None = None, own: Sequence[str] = ()) -> list[Config]:
+    """As `load_configs`, before `check_models`."""
     if isinstance(source, Config):
         configs = [source]
     elif isinstance(source, Mapping):

@@ -106,7 +106,6 @@ def _check_grid(choice: ModelChoice) -> None:
 
 
 def check_settings(choice: ModelChoice) -> None:
-    """This loads the model's libraries, so a config's other keys are checked first."""
     with located(choice.label if choice.settings else None):
         _check_grid(choice)
 

@@ -16,6 +16,7 @@ from .plan import plan_experiment as plan_experiment
 from .plan import plan_splits as plan_splits
 from .portfolio import portfolio_files as portfolio_files
 from .portfolio import run_portfolio as run_portfolio
+from .provenance import run_key as run_key
 from .response import Physics as Physics
 from .response import Response as Response
 from .response import learn_response as learn_response

@@ -1,31 +1,16 @@
 """When a stored fit may stand for a new one: the same data, code, model, seed and split."""
 
 import json
-from functools import cache
 from hashlib import sha256
-from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 
-import hvacbench
 from hvacbench.config import ModelChoice
 from hvacbench.experiment.fitting import Job, Outcome, Sample
+from hvacbench.experiment.provenance import versions
 from hvacbench.models import is_built_in
 from hvacbench.storage import FitFile
-
-LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "pandas")
-
-
-@cache
-def versions() -> dict[str, str]:
-    """What the numbers depend on. `source` covers a checkout that was edited without a new version number."""
-    package, source = Path(hvacbench.__file__).parent, sha256()
-    for name in sorted(path.relative_to(package).as_posix() for path in package.rglob("*.py")):
-        if not name.startswith(("cli/", "report/", "bundled/")):
-            source.update((package / name).read_bytes().replace(b"\r\n", b"\n"))
-    libraries = {name: version(name) for name in LIBRARIES}
-    return {"hvacbench": hvacbench.__version__, "source": source.hexdigest()[:16], **libraries}
 
 
 def data_hash(sample: Sample) -> str:

@@ -12,13 +12,14 @@ import pandas as pd
 from hvacbench.common import InputError
 from hvacbench.config import Config, ModelChoice, ValidationSettings, without_folders
 from hvacbench.dataset import WATCHED_MACHINES, Dataset, change_sentences, track_dataset
-from hvacbench.experiment.cache import FitCache, data_hash, versions
+from hvacbench.experiment.cache import FitCache, data_hash
 from hvacbench.experiment.contenders import Contender
 from hvacbench.experiment.fitting import Job, Outcome, Sample, search
 from hvacbench.experiment.grey import grey_table
 from hvacbench.experiment.pairings import pairings
 from hvacbench.experiment.plan import Plan
 from hvacbench.experiment.protocols import PROTOCOLS
+from hvacbench.experiment.provenance import versions
 from hvacbench.experiment.results import Results
 from hvacbench.experiment.tuning import inner_splits
 from hvacbench.experiment.workers import Backend

@@ -11,8 +11,8 @@ from queue import Empty, SimpleQueue
 from typing import Any
 
 from hvacbench.common import InputError, gist, located, run_tasks
-from hvacbench.experiment.cache import versions
 from hvacbench.experiment.fitting import Job, Outcome, Sample, run_job
+from hvacbench.experiment.provenance import versions
 
 CONNECT_SECONDS = 3
 WORKERLESS_SECONDS = 30

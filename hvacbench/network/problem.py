@@ -12,8 +12,6 @@ from hvacbench.network import kernels
 from hvacbench.network.kernels import BLOCK, CHUNK, TILE
 from hvacbench.network.layout import Layout
 
-DOUBLE_UP_TO = 256  # With more weights, factorising J'J dominates a step, and is done in float32.
-
 
 def _in_blocks(columns: FloatArray) -> FloatArray:
     """(rows, ...) to (blocks, ..., BLOCK), padded with zeros."""
@@ -98,8 +96,7 @@ class Problem:
         sums[:] = 0
         packed = self._x, self._y, self._roots
         kernels.add_derivative_products(*packed, self._single(vector), self._sigmoid, self._units, *parts)
-        sums = sums if len(vector) <= DOUBLE_UP_TO else sums.astype(np.float32)
-        self.curvature = sums.take(in_curvature, mode="wrap")  # The quickest mode.
+        self.curvature = sums.astype(np.float32).take(in_curvature, mode="wrap")  # The quickest mode.
         return self.curvature, sums[in_gradient]
 
     @cached_property

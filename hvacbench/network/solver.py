@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.linalg import get_blas_funcs, get_lapack_funcs
+from scipy.linalg.lapack import strtri
 
 from hvacbench.arrays import FloatArray
+from hvacbench.network.cholesky import solve, work_space
 
 DAMPING_FACTOR = 10.0
 LEAST_DAMPING, MOST_DAMPING = 1e-20, 1e10
@@ -30,22 +31,6 @@ class _Penalty:
     damping_unit: float = 1.0
 
 
-def _factorised(curvature: FloatArray, ridge: float, clean: bool = False) -> FloatArray | None:
-    """The Cholesky factor of curvature + ridge * I, unless rounding has left that indefinite.
-
-    Only with `clean` is the unused triangle set to zero.
-    """
-    matrix = curvature.copy()
-    matrix.reshape(-1)[:: len(matrix) + 1] += ridge
-    factor, failed = get_lapack_funcs("potrf", dtype=matrix.dtype)(matrix.T, lower=True, overwrite_a=True, clean=clean)
-    return None if failed else factor
-
-
-def _solved(factor: FloatArray, right: FloatArray) -> FloatArray:
-    substitute = get_blas_funcs("trsv", dtype=factor.dtype)  # For one right-hand side, far quicker than potrs.
-    return substitute(factor, substitute(factor, right, lower=True), lower=True, trans=True)
-
-
 def _evidence(effective: float, vector: FloatArray, mse: float, rows: int) -> _Penalty:
     """MacKay's estimates of the weights' and the noise's precision, given the effective number of weights."""
     size = float(vector @ vector)
@@ -56,9 +41,10 @@ def _evidence(effective: float, vector: FloatArray, mse: float, rows: int) -> _P
 
 def effective_weights(curvature: FloatArray, decay: float) -> float:
     """How many of the weights the data determine, rather than the decay: K - decay * trace((J'J/N + decay I)^-1)."""
-    if (factor := _factorised(curvature, decay, clean=True)) is not None:
-        inverse = get_lapack_funcs("trtri", dtype=factor.dtype)(factor, lower=True, overwrite_c=True)[0].ravel("K")
-        if (count := len(curvature) - decay * (inverse @ inverse)) > 0:
+    size, work = len(curvature), work_space(len(curvature))
+    if solve(curvature, decay, np.zeros(size), work):
+        inverse = strtri(np.triu(work[:size, :size]).T, lower=True, overwrite_c=True)[0].ravel("K")
+        if (count := size - decay * (inverse @ inverse)) > 0:
             return float(count)
     strengths = np.linalg.eigvalsh(curvature)
     strengths = strengths[strengths > 0]
@@ -78,7 +64,7 @@ def levenberg_marquardt(
 
     With `bayesian`, the decay is estimated anew from the data after each step, as in trainbr.
     """
-    vector, mse = start, problem.mse(start)
+    vector, mse, work = start, problem.mse(start), work_space(len(start))
     penalty = _evidence(len(vector), vector, mse, problem.rows) if bayesian else _Penalty(decay)
     while True:
         curvature, gradient = problem.linearise(vector)
@@ -87,9 +73,8 @@ def levenberg_marquardt(
             return
         cost = mse + penalty.decay * (vector @ vector)
         while True:
-            factor = _factorised(curvature, penalty.decay + damping * penalty.damping_unit)
-            if factor is not None:
-                trial = vector - _solved(factor, gradient)
+            if solve(curvature, penalty.decay + damping * penalty.damping_unit, gradient, work):
+                trial = vector - work[-1, : len(vector)]
                 mse = problem.mse(trial)
                 if mse + penalty.decay * (trial @ trial) < cost:
                     break

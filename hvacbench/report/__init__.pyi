@@ -7,6 +7,7 @@ from .deployment import prediction_document as prediction_document
 from .deployment import update_document as update_document
 from .diagnosis import diagnosis_document as diagnosis_document
 from .document import Document as Document
+from .experiment import experiment_document as experiment_document
 from .formats.folder import render as render
 from .ranking import grey_document as grey_document
 from .ranking import sensitivity_document as sensitivity_document

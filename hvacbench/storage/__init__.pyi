@@ -19,9 +19,11 @@ from .output_folder import require_not_read as require_not_read
 from .output_folder import safe_name as safe_name
 from .run_files import FORMAT as FORMAT
 from .run_files import checksum as checksum
+from .run_files import is_sealed as is_sealed
 from .run_files import read_json as read_json
 from .run_files import reading_record as reading_record
 from .run_files import require_unchanged as require_unchanged
+from .run_files import seal as seal
 from .run_files import write_json as write_json
 from .saved_model import Card as Card
 from .saved_model import LevelStep as LevelStep

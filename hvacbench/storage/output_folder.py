@@ -20,7 +20,7 @@ READY = f"{PRIVATE}/ready"
 NAME_BYTES = 200  # Of the usual limit of 255, which leaves room for a suffix.
 
 
-def _files_in(folder: Path) -> set[str]:
+def files_in(folder: Path) -> set[str]:
     return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
 
 
@@ -78,7 +78,7 @@ def _identity(path: Path) -> tuple[int, int | Path] | None:
 def _move_into_place(folder: Path) -> None:
     ready = folder / READY
     if (ready / FILE_LIST).exists():
-        new, old, waiting = own_files(ready), own_files(folder), sorted(_files_in(ready) - {FILE_LIST})
+        new, old, waiting = own_files(ready), own_files(folder), sorted(files_in(ready) - {FILE_LIST})
         try:
             _check_closed(folder, waiting)
             write_file_list(folder, new | old)
@@ -130,7 +130,7 @@ def publishing(folder: Path, reads: Iterable[Path] = ()) -> Iterator[Path]:
         staging.mkdir()
         try:
             yield staging
-            names = _files_in(staging)
+            names = files_in(staging)
             _check_no_run_is_lost(folder, names)
             _check_replaceable(folder, names)
             write_file_list(staging, names)

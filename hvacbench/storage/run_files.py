@@ -1,16 +1,18 @@
 """A stored run's JSON files, and what lets it be trusted when opened again: a format number and checksums."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
 
 from hvacbench.common import InputError, gist
-from hvacbench.storage.output_folder import finish_publishing
+from hvacbench.storage.file_list import FILE_LIST, PRIVATE, own_files
+from hvacbench.storage.output_folder import files_in, finish_publishing
 
 FORMAT = 1
+SEAL = f"{PRIVATE}/seal"
 
 
 def checksum(part: Any) -> str:
@@ -24,6 +26,24 @@ def checksum(part: Any) -> str:
 def require_unchanged(name: str, part: Any, expected: str) -> None:
     if checksum(part) != expected:
         raise ValueError(f"{name} has changed since it was written")
+
+
+def _seal_of(folder: Path, names: Iterable[str], key: str) -> bytes:
+    return checksum([key, {name: checksum(folder / name) for name in sorted(names)}]).encode()
+
+
+def seal(staging: Path, folder: Path, key: str) -> None:
+    """Note that the files about to be published in `folder` were made from what `key` stands for."""
+    (folder / SEAL).write_bytes(_seal_of(staging, files_in(staging), key))
+
+
+def is_sealed(folder: Path, key: str) -> bool:
+    """Whether the folder was sealed with this key, and none of its files has changed or gone since."""
+    with suppress(OSError):
+        if (folder / SEAL).is_file() and (folder / FILE_LIST).is_file():
+            finish_publishing(folder)
+            return (folder / SEAL).read_bytes() == _seal_of(folder, own_files(folder), key)
+    return False
 
 
 def write_json(content: Any, path: Path) -> None:

@@ -50,6 +50,29 @@ def test_a_mistyped_config_is_refused_before_the_heavy_libraries_load(config, tm
     assert any('Did you mean "folds"?' in line for line in printed)
 
 
+def test_a_run_is_repeated_only_if_its_data_config_or_files_have_changed(cli, config, tmp_path, root):
+    table, folder = pd.read_csv(root / "data" / "chiller.csv")[:60], tmp_path / "results" / "plant"
+    table.to_csv(tmp_path / "log.csv", index=False)
+
+    def run(**changes):
+        plant = config("[linear]", **{"validation": "{folds: 2, protocols: [kfold], repeats: 1}"} | changes)
+        done = cli("run", plant, "--data", "log.csv", "--jobs", 1, "--json")
+        summary = json.loads(done.stdout)
+        return "Nothing has changed" in done.stderr, summary.pop("fits")["trained"], summary
+
+    first, written = run(), (folder / "report.html").stat().st_mtime_ns
+    assert first[:2] == (False, 2) and run() == (True, 0, first[2])
+    assert (folder / "report.html").stat().st_mtime_ns == written
+
+    scores = (folder / "scores.csv").read_bytes()
+    (folder / "scores.csv").write_bytes(scores.replace(b"linear", b"lineal"))
+    assert run() == (False, 0, first[2]) and (folder / "scores.csv").read_bytes() == scores
+
+    table.assign(total_kw=2 * table.total_kw).to_csv(tmp_path / "log.csv", index=False)
+    assert run()[2]["scores"][0]["rmse"] == pytest.approx(2 * first[2]["scores"][0]["rmse"])
+    assert run(inputs="[load_kw]")[:2] == (False, 2)
+
+
 def test_run_then_report(cli, config, tmp_path):
     first = cli("run", config(), "--jobs", 1, "--json", "--require", "r2>=0.5")
     summary, folder = json.loads(first.stdout), tmp_path / "results" / "plant"

@@ -154,6 +154,7 @@ def test_predicting_loads_no_training_library(root, name):
     model = root / "tests" / "fixtures" / "saved" / "format-2" / f"{name}.model"
     code = (
         "import sys, hvacbench; model = hvacbench.load_model(sys.argv[1]); "
-        "print(len(hvacbench.predict(model, model.rows.table(model.coding))) > 0, 'sklearn' in sys.modules)"
+        "rows = hvacbench.predict(model, model.rows.table(model.coding)); "
+        "print(len(rows) > 0, bool({'sklearn', 'numba'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, model], text=True).split() == ["True", "False"]

@@ -6,7 +6,7 @@ from sklearn.metrics import r2_score
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import hvacbench
-from hvacbench.experiment import cache
+from hvacbench.experiment import provenance
 
 QUICK = {"folds": 4, "repeats": 2}
 JADE = {"jade-ann": {"population": 8, "generations": 5}}
@@ -76,7 +76,7 @@ def test_only_what_changed_is_trained_again(table, config_for, tmp_path, monkeyp
     damaged.write_bytes(damaged.read_bytes()[:-9])  # As a kill would leave it.
     assert [trained(table, ["cart"]) for _ in range(2)] == [1, 0]
     assert list((tmp_path / "fits").iterdir()) == [damaged]
-    monkeypatch.setitem(cache.versions(), "hvacbench", "99")
+    monkeypatch.setitem(provenance.versions(), "hvacbench", "99")
     assert trained(table, ["cart"]) == 10
 
 

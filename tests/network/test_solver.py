@@ -7,6 +7,7 @@ from sklearn.linear_model import BayesianRidge, Ridge
 
 from hvacbench.network import levenberg_marquardt
 from hvacbench.network.solver import effective_weights
+from hvacbench.network.cholesky import solve, work_space
 
 
 @dataclass
@@ -74,10 +75,21 @@ def plane():
     return Curve(lambda b, x: x @ b, x, x @ rng.normal(0, 0.4, 12) + rng.normal(size=40))
 
 
+@pytest.mark.parametrize("size", [1, 2, 5, 15, 16, 31, 32, 33, 64, 137])
+def test_cholesky_solves_as_lapack_does_even_after_a_failure(size):
+    rng, work = np.random.default_rng(size), work_space(size)
+    jacobian, right = rng.normal(size=(size, 3 * size)), rng.normal(size=size)
+    matrix = jacobian @ jacobian.T / size
+    for spoilt in (-matrix, np.where(np.eye(size), matrix, np.inf) if size > 1 else matrix * np.nan):
+        assert not solve(spoilt, 0.0, right, work)
+    assert solve(matrix, 0.1, right, work)
+    assert work[-1, :size] == pytest.approx(np.linalg.solve(matrix + 0.1 * np.eye(size), right), abs=1e-5)
+
+
 def test_first_step_is_trainlms(plane):
     x, y = plane.x, plane.y
     step, _ = next(levenberg_marquardt(plane, np.zeros(12)))
-    assert step == pytest.approx(np.linalg.solve(x.T @ x / 40 + 1e-3 * np.eye(12), x.T @ y / 40))
+    assert step == pytest.approx(np.linalg.solve(x.T @ x / 40 + 1e-3 * np.eye(12), x.T @ y / 40), abs=1e-6)
 
 
 def test_fixed_decay_is_ridge_regression(plane):

@@ -92,8 +92,8 @@ def _searching_trees(features: FloatArray, y: FloatArray) -> Grower:
         estimator = DecisionTreeRegressor(max_leaf_nodes=PEAK_LEAVES, random_state=int(rng.integers(2**32)))
         with config_context(skip_parameter_validation=True):
             estimator.fit(features, y, check_input=False)
-        tree = Tree(*map(np.ascontiguousarray, Tree.exported(estimator)))
-        return tree, np.ascontiguousarray(estimator.tree_.n_node_samples)
+        *tree, rows = (np.array(part) for part in (*Tree.exported(estimator), estimator.tree_.n_node_samples))
+        return Tree(*tree), rows
 
     return grow
 

@@ -19,7 +19,7 @@ from hvacbench.storage import TOP_TABLES
 NO_FONT = (
     "No font on the machine that drew these figures has every character of their labels, so some PNG and PDF files "
     "show boxes. This page and the SVG files beside them use your own fonts. To mend the others, install a font such "
-    "as Noto Sans CJK, delete matplotlib's font cache and build the report again."
+    "as Noto Sans CJK, delete matplotlib's font cache, and build the report again in a new folder."
 )
 DRAWING_MODULES = (draw_picture.__module__, "matplotlib.figure", "matplotlib.backends.backend_pdf")
 FIGURES_PER_PROCESS = 3
