@@ -12,7 +12,7 @@ models:
   - ga-bp
   - bp: {label: bp-auto, hidden: auto}  # Lu's search for the hidden size
   - linear
-  - ensemble  # The recommended model.
+  - ensemble  # The model to try first.
 metrics: [mape, rmse, r2]
 validation:
   folds: 10

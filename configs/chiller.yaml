@@ -17,7 +17,7 @@ models:
   # Controls: a straight line, and the evolution's budget spent on plain restarts.
   - linear
   - restart-ann
-  - ensemble  # The recommended model.
+  - ensemble  # The model to try first.
 metrics: [r2, mae, rmse]
 validation: {folds: 10, holdout: 0.2, repeats: 3, seed: 0}
 setpoints:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from hvacbench.cli.console import print_json, progress_bar, say, show
-from hvacbench.cli.options import ConfigFile, Data, Jobs, Json
+from hvacbench.cli.options import ConfigFile, Data, Jobs, Json, as_typed
 from hvacbench.common import InputError
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def fit(
     details = {name: getattr(saved.card, name) for name in ("protocol", "scores", "notes")}
     summary = described(saved) | details | {"rows": len(saved.rows), "inputs": saved.ranges, "out": out}
     show(model_document(saved, recommended=model is None), summary, as_json)
-    say(f"Saved {out}, with its training rows. Next: hvacbench predict {out} FILE --out predictions.csv")
+    say(f"Saved {out}, with its training rows. Next: hvacbench predict {as_typed(out)} FILE --out predictions.csv")
 
 
 def predict(

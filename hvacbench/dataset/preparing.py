@@ -27,14 +27,13 @@ from hvacbench.dataset.rows import (
     without_summaries,
 )
 from hvacbench.dataset.table import Dataset, coding_of
-from hvacbench.quantities import is_plain_reading
+from hvacbench.quantities import is_metered
 from hvacbench.reading import (
     DAY,
     HOUR,
     STAMP,
     TIMES,
     Audit,
-    Column,
     Finding,
     Precedent,
     Table,
@@ -115,19 +114,18 @@ def _refuse_own_past(table: Table, recipe: Recipe) -> None:
 
 
 def _refuse_open_kind(table: Table, recipe: Recipe) -> None:
-    """A target that may be a meter's is not averaged on a guess. What is derived from rates alone is no amount."""
+    """A meter's readings are not averaged on a guess, as the target or as a part of it."""
 
-    def is_level(name: str) -> bool:
-        column = table.columns.get(name, Column())
-        return column.kind in ("rate", "state") or is_plain_reading(name_words(f"{name} {column.unit or ''}"))
+    def is_open_meter(name: str) -> bool:
+        return name in table.columns and not table.columns[name].kind and is_metered(name_words(name))
 
     rule = recipe.settings.resample
     assert rule and table.timing
     if step_length(rule.every) < 1.1 * table.timing.step and not table.timing.hold:
         return
     for name in recipe.after.sources({recipe.settings.target: ""}):
-        is_open = name in table.columns and not (table.columns[name].kind or is_level(name))
-        if is_open and not all(map(is_level, recipe.before.sources({name: ""}))):
+        is_open = name in table.columns and not table.columns[name].kind
+        if is_open and any(map(is_open_meter, {name, *recipe.before.sources({name: ""})})):
             raise InputError(
                 f'data.units: "{name}" has no known unit, so it is open whether resampling to {rule.every} should '
                 f"average it or sum it. Give its unit, as in units: {{{name}: kW}} or kWh, or set data.kinds, as "

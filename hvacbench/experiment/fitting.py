@@ -130,7 +130,8 @@ def _trained(sample: Sample, model: Contender, rows: IntArray, seed: int) -> tup
     own = seeded(model, seed)
     told = {"context": sample.context.of_rows(rows)} if isinstance(own, Regressor) else {}
     regressor = for_context(own, sample.context)
-    regressor.fit(sample.frame(sample.x[rows]), sample.y[rows], **told)
+    x = sample.x[rows]
+    regressor.fit(sample.frame(x) if getattr(regressor, "reads_names", True) else x, sample.y[rows], **told)
 
     def predict(x: FloatArray, times: FloatArray | None = None) -> FloatArray:
         if told:  # Checking a frame would take longer than predicting from it.

@@ -32,6 +32,7 @@ class GreyRelation:
     table : group (missing for all rows together), normalisation (all three), input, grade [0 to 1], and the mean and
         95th percentile of the grade by chance: shuffled, shuffled_95
     notes : sentences on what has no grade, and why
+    units : each column's, where it is known
     """
 
     name: str
@@ -41,6 +42,7 @@ class GreyRelation:
     resolution: float
     table: pd.DataFrame
     notes: list[str]
+    units: dict[str, str]
 
     @property
     def grades(self) -> dict[str, float]:
@@ -126,5 +128,5 @@ def grey_relation(config: ConfigSource) -> GreyRelation:
     if dropped := dataset.account.read - dataset.account.used:
         notes.append(f"{dropped:,} of {dataset.account.read:,} rows were not used; `hvacbench check` says why.")
     table = grey_table(dataset, config.grey.resolution, config.validation.seed)
-    simulated = dataset.settings.simulated
-    return GreyRelation(config.name, config.data.target, simulated, chosen, config.grey.resolution, table, notes)
+    about = config.name, config.data.target, dataset.settings.simulated
+    return GreyRelation(*about, chosen, config.grey.resolution, table, notes, dataset.units)

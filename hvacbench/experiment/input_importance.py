@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hvacbench.common import InputError, listed, located
+from hvacbench.common import InputError, counted, listed, located
 from hvacbench.config import (
     Config,
     ConfigSource,
@@ -120,7 +120,8 @@ def _of_fresh_fits(
         failures.append(f"{choice.label} failed ({errors[0]}).")
     else:
         raise InputError(f"{failures[0]} Check its settings.")
-    method = f"{seeds} fits of {choice.label}, each with its own seed, tested on {plan.schemes['holdout'].description}."
+    method = f"{counted(seeds, 'fit')} of {choice.label}{', each with its own seed' * (seeds > 1)}, "
+    method += f"tested on {plan.schemes['holdout'].description}."
     chosen = Counter(f"{record['setting']}: {record['value']}" for record in chosen_values(finished))
     if chosen:
         method += f" Their searches chose {listed(f'{value} in {count}' for value, count in sorted(chosen.items()))}."

@@ -179,7 +179,7 @@ def _beyond(tested: pd.DataFrame, unit: str) -> str:
     errors = []
     for fold, rows in tested.groupby("fold"):
         pair = rows["observed"].to_numpy(), rows["predicted"].to_numpy()
-        bias = f" ({_bias(percent)} in total)" if np.isfinite(percent := nmbe(*pair)) else ""
+        bias = f" ({_bias(percent)} in total)" if 0.05 <= abs(percent := nmbe(*pair)) < np.inf else ""
         errors.append(f"{amount(rmse(*pair), unit)} at {EXTREMES[fold]}{bias}")
     return f"Beyond the data that it learned from, its RMSE was {listed(errors)}." if errors else ""
 

@@ -34,6 +34,8 @@ class Regressor(RegressorMixin, BaseEstimator):
     _context: Context
     forecast_share: ClassVar[float] = 1.0
     """The weight of its correction to a forecast's running regression. With 0, it learns the target itself."""
+    reads_names: ClassVar[bool] = False
+    """Whether the columns' names matter to it. If not, an experiment spares it the checks that a DataFrame needs."""
 
     def checked(self) -> Self:
         """An unfitted copy with validated settings. Raises InputError, which starts with the setting's name."""

@@ -17,7 +17,7 @@ USUAL_COPS = (0.5, 20)
 class ChillerModel(Regressor):
     """A model of a chiller's power from its load and two temperatures. It ignores all other inputs."""
 
-    forecast_share = 0.0
+    forecast_share, reads_names = 0.0, True
 
     def _learn(self, x: FloatArray, y: FloatArray) -> Any:
         context = self._context

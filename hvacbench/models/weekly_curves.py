@@ -198,6 +198,7 @@ class TemperatureBaseline(Regressor):
     """`temperature` names or numbers the outdoor temperature's column. Without it, `temperature_candidates` decides."""
 
     temperature: Annotated[int, *within(ge=0)] | str | None = None
+    reads_names = True
 
     def fit(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None, *, context: object = None

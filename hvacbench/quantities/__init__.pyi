@@ -1,6 +1,6 @@
 from .kinds import Changes as Changes
 from .kinds import Kind as Kind
-from .kinds import is_plain_reading as is_plain_reading
+from .kinds import is_metered as is_metered
 from .kinds import kind_of as kind_of
 from .roles import ROLES as ROLES
 from .roles import ROLES_NEEDED as ROLES_NEEDED

@@ -1,6 +1,5 @@
 """What kind of quantity a column is, which decides how its readings combine."""
 
-import re
 from collections.abc import Set
 from dataclasses import dataclass
 from typing import Literal
@@ -18,12 +17,7 @@ _RATE_WORDS = {"power", "demand", "leistung", "功率"}
 _LEVEL_WORDS = {"temp", "temperature", "oat", "humidity", "rh", "pressure", "setpoint", "speed", "area"}
 _STATE_WORDS = {"status", "state", "mode", "stage", "on", "enable", "command", "cmd"}
 _PER_TIME_WORDS = {"per", "rate", "flow"}
-_PLAIN_READING = re.compile(
-    r".*(temp|humid|feuchte|press|druck|setp|flow|温|湿|压|流量).*|t|t?(amb|db|wb)|t(in|out|oa|air|sup|ret|zone|room)"
-    r"|[osrmdz]at|[el]?(ch|cd?|hh?)w([sr]t?|t)|[el]wt|dt|dp|sp|drybulb|wetbulb|bulb|dewpoint|dew|enthalpy|approach|lift"
-    r"|co|pm|t?voc|level|position|pos|valve|damper|frequency|freq|voltage|current|cop|eer|efficiency|eff|plr|ratio"
-    r"|fraction|percent|occupancy|occupants|people|illuminance|irradiance|wind|pmv|ppd"
-)
+_METERED_WORDS = {"elec", "electric", "electricity", "eload", "gas", "steam", "fuel", "meter", "strom"}
 
 
 def _named_kind(words: Set[str]) -> Kind | None:
@@ -34,9 +28,9 @@ def _named_kind(words: Set[str]) -> Kind | None:
     return "rate" if words & (_RATE_WORDS | _LEVEL_WORDS) else None
 
 
-def is_plain_reading(words: Set[str]) -> bool:
-    """Whether a name that settles no kind is still a sensor's, such as `SAT` or `co2`, and so safe to average."""
-    return not words & _AMOUNT_WORDS - {"volume"} and any(map(_PLAIN_READING.fullmatch, words))
+def is_metered(words: Set[str]) -> bool:
+    """Whether a name that settles no kind still shows a meter, as `elec` and `power_consumption` do."""
+    return bool(words & (_METERED_WORDS | _AMOUNT_WORDS)) and not words & _PER_TIME_WORDS
 
 
 @dataclass(frozen=True)

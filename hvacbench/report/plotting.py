@@ -111,7 +111,7 @@ def short_names(labels: Iterable[object], width: int = 28) -> list[str]:
 def readable(name: str, unit: str | None = None) -> str:
     """A column as an axis names it: `chw_supply_c` in °C is CHW supply (°C). Any other style of name is kept."""
     if not re.fullmatch(r"[a-z][a-z0-9]*(_[a-z0-9]+)*", name):
-        return with_unit(name, unit)
+        return name if unit and unit_in_name(name) == unit else with_unit(name, unit)
     words, symbol = name.split("_"), known_unit(unit or "")
     if symbol and unit_in_name(name) == symbol:
         words = next((words[:at] for at in range(len(words)) if known_unit(" ".join(words[at:])) == symbol), words)

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.common import listed
-from hvacbench.quantities import unit_in_name
 from hvacbench.report.cells import SHORT_ROWS, frame_of
 from hvacbench.report.document import Block, Document, Figure, Section, Table, Text
 from hvacbench.report.figures.inputs import EFFECT_COLUMNS, Measure, draw_effects, draw_grades, draw_importance
@@ -186,6 +185,7 @@ def grey_document(found: "GreyRelation") -> Document:
         f"highest grade ({first['grade']:.3f}). "
     ) + (f"Above what shuffled rows would earn: {listed(related)}." if related else "No grade is above chance.")
     blocks = [Text(finding, "lead"), *(Text(note, "warning") for note in found.notes)]
-    units = {name: unit_in_name(name) for name in overall["input"]}
-    sections = [Section("Grey relation", [*blocks, *grey_blocks(table, found.normalisation, units, in_terminal=True)])]
+    sections = [
+        Section("Grey relation", [*blocks, *grey_blocks(table, found.normalisation, found.units, in_terminal=True)])
+    ]
     return Document(f"{found.name}: what moves with {found.target}", sections, found.simulated)

@@ -225,7 +225,7 @@ def hours_of(name, **more):
     return csv(log("h", **{name: [2.0, 4.0] * 24}, x=[1.5, 2.5] * 24, **more))
 
 
-@pytest.mark.parametrize("name", ["elec", "Value", "Building 7", "power_consumption"])
+@pytest.mark.parametrize("name", ["elec", "Gas meter 7", "power_consumption"])
 def test_a_target_that_may_be_energy_is_not_averaged_on_a_guess(load, name):
     for settings in ({"target": name}, {"target": "both", "derive": {"both": f"2 * `{name}`"}}):
         with pytest.raises(InputError, match="average it or sum it"):
@@ -237,7 +237,7 @@ def test_a_target_that_may_be_energy_is_not_averaged_on_a_guess(load, name):
     assert load(hours_of(name), target=name, resample="1h").target.tolist() == [2, 4] * 24
 
 
-@pytest.mark.parametrize("name", ["zone_temp", "T_room", "AHU1_SAT", "CHWS", "co2", "volume_flow", "Raumtemperatur"])
+@pytest.mark.parametrize("name", ["zone_temp", "gas_temp", "AHU1_SAT", "y", "co2", "volume_flow", "steam_flow"])
 def test_a_plain_reading_needs_no_unit_to_be_averaged(load, name):
     assert load(hours_of(name), target=name, resample="1D").target.tolist() == [3, 3]
 

@@ -6,8 +6,8 @@ import pytest
 from sklearn.linear_model import BayesianRidge, Ridge
 
 from hvacbench.network import levenberg_marquardt
-from hvacbench.network.solver import effective_weights
 from hvacbench.network.cholesky import solve, work_space
+from hvacbench.network.solver import effective_weights
 
 
 @dataclass

@@ -34,6 +34,7 @@ def test_labels_that_differ_in_two_places_keep_both():
         ("kwh", "kWh", "Energy (kWh)"),
         ("chw_flow_m3_h", "m³/h", "CHW flow (m³/h)"),
         ("phase_c", None, "Phase c"),
+        ("Load (tons)", "ton", "Load (tons)"),
         ("PowChi", "W", "PowChi (W)"),
     ],
 )
