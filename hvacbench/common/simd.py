@@ -16,8 +16,6 @@ from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from hvacbench.arrays import FloatArray
-
 CACHE_LINE = 64  # Bytes.
 REGISTER = 16 if "+avx512f" in (vars(config)["CPU_FEATURES"] or binding.get_host_cpu_features().flatten()) else 8
 """The width for a kernel that needs 16 vectors in registers at once."""
@@ -29,7 +27,7 @@ _TANH_P = (1.0, 65.1379962, 573.606376)
 _TANH_Q = (0.0839707991, 12.4303133, 269.192543, 589.894557)
 
 
-def aligned_zeros(*shape: int) -> FloatArray:
+def aligned_zeros(*shape: int) -> np.ndarray:
     """A float32 array that starts on a cache line, since a load that straddles two lines costs double."""
     size = math.prod(shape)
     spare = np.zeros(size + CACHE_LINE // 4, np.float32)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.dataset.leaks import EARLIER_WORDS, EXACT
-from hvacbench.quantities import is_metered, measured_by
+from hvacbench.quantities import LEVEL_WORDS, measured_by
 from hvacbench.reading import (
     BILL_STEP,
     DAY,
@@ -123,7 +123,8 @@ def own_past(
     days = wall_clock(frame[STAMP]).view(np.int64) // DAY
     daily = {how: gridded(days, how) for how in ("median", "mean", "max", "last") if steady}
     is_sensor = {
-        name: measured_by(columns[name].unit) == "temperature" or is_metered(name_words(name)) for name in numbers
+        name: measured_by(columns[name].unit) == "temperature" or bool(name_words(name) & LEVEL_WORDS)
+        for name in numbers
     }
     found = {}
     for name in names:

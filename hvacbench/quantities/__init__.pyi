@@ -1,3 +1,4 @@
+from .kinds import LEVEL_WORDS as LEVEL_WORDS
 from .kinds import Changes as Changes
 from .kinds import Kind as Kind
 from .kinds import is_metered as is_metered

@@ -14,7 +14,7 @@ Kind = Literal["rate", "amount", "total", "state"]
 
 _AMOUNT_WORDS = {"energy", "consumption", "usage", "use", "volume", "verbrauch", "电量", "用电量", "能耗", "hdd", "cdd"}
 _RATE_WORDS = {"power", "demand", "leistung", "功率"}
-_LEVEL_WORDS = {"temp", "temperature", "oat", "humidity", "rh", "pressure", "setpoint", "speed", "area"}
+LEVEL_WORDS = {"temp", "temperature", "oat", "humidity", "rh", "pressure", "setpoint", "speed", "area"}
 _STATE_WORDS = {"status", "state", "mode", "stage", "on", "enable", "command", "cmd"}
 _PER_TIME_WORDS = {"per", "rate", "flow"}
 _METERED_WORDS = {"elec", "electric", "electricity", "eload", "gas", "steam", "fuel", "meter", "strom"}
@@ -25,7 +25,7 @@ def _named_kind(words: Set[str]) -> Kind | None:
     is_amount = bool(words & _AMOUNT_WORDS) or {"degree", "days"} <= words
     if is_amount:
         return None if words & (_RATE_WORDS | _PER_TIME_WORDS) else "amount"
-    return "rate" if words & (_RATE_WORDS | _LEVEL_WORDS) else None
+    return "rate" if words & (_RATE_WORDS | LEVEL_WORDS) else None
 
 
 def is_metered(words: Set[str]) -> bool:
