@@ -16,6 +16,7 @@ MEMBERS = 8
 STRETCHES = 24  # Of the rows, dealt to the members in turn. Each is blind to its own.
 HIDDEN_RANGE, WEIGHT_BUDGET = (3, 10), 200
 ROUNDS, STEPS = 8, 5  # The rows' weights and the decay are set anew between rounds of Levenberg-Marquardt steps.
+SETTLED = 0.02  # After two rounds, a member stops once another changes its squared error by less than this share.
 START_SPREAD, START_DECAY = 0.3, 0.1
 FIRST_DAMPING = 10  # Of a round's first step, as a multiple of the decay.
 CAUTION = 2.0  # MacKay's decay assumes independent rows, and a log's neighbouring rows are not.
@@ -75,7 +76,10 @@ class Committee:
             for number in range(rounds):
                 if number or not fresh:
                     problem.reweight(_huber_weights(seen - forward(self.layout.split(vectors[member]), "tanh", x)))
+                before = problem.mse(vectors[member])
                 vectors[member], decays[member] = _round(problem, vectors[member], decays[member], steps)
+                if number >= 2 and abs(problem.mse(vectors[member]) - before) < SETTLED * before:
+                    break
         return type(self)(self.inputs, self.hidden, vectors, decays)
 
     def opinions(self, views: Views) -> FloatArray:
