@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hvacbench.common import InputError
+from hvacbench.common import InputError, in_threads, one_thread
 from hvacbench.config import FileSource
 from hvacbench.dataset import Dataset, RowBlock, unix_seconds
 from hvacbench.deployment.forecasting import with_group, with_history_inputs
@@ -155,10 +155,14 @@ class Prediction:
         whole = [RowBlock(table, table[list(settings.inputs)], np.ones(rows, bool), unix_seconds(dataset.time, rows))]
         return self._with_history(whole, dataset) if card.schedule else whole
 
-    def _scored(self, block: RowBlock) -> pd.DataFrame:
+    def _estimated(self, block: RowBlock) -> tuple[RowBlock, pd.DataFrame]:
+        usable = block.kept & ~block.inputs.isna().to_numpy().any(axis=1)
+        with one_thread():  # Each batch has a thread to itself.
+            return block, self.model.estimate(block.inputs[usable], block.seconds[usable])
+
+    def _tallied(self, block: RowBlock, found: pd.DataFrame) -> pd.DataFrame:
         inputs, gaps, tally = block.inputs, block.inputs.isna().to_numpy(), self.tally
         whole = ~gaps.any(axis=1)
-        found = self.model.estimate(inputs[whole & block.kept], block.seconds[whole & block.kept])
         beyond = found["beyond"].to_numpy()
         tally.rows += len(inputs)
         tally.predicted += len(found)
@@ -173,10 +177,9 @@ class Prediction:
     def chunks(self) -> Iterator[pd.DataFrame]:
         """The rows as written, in order, with the four added columns. Those are empty where there is no prediction."""
         done = 0
-        for block in _batches(self.blocks(), len(self.model.coding.sources)):
-            yield _beside(block.written, self._scored(block)).set_axis(
-                pd.RangeIndex(done, done := done + len(block.kept))
-            )
+        for block, found in in_threads(self._estimated, _batches(self.blocks(), len(self.model.coding.sources))):
+            rows = pd.RangeIndex(done, done := done + len(block.kept))
+            yield _beside(block.written, self._tallied(block, found)).set_axis(rows)
 
 
 def _as_numbers(column: pd.Series) -> pd.Series:
