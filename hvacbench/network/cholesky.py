@@ -4,10 +4,12 @@ For a network's hundred or so weights, LAPACK takes three times as long, which w
 """
 
 import numpy as np
+from scipy.linalg.lapack import sposv
 
 from hvacbench.arrays import FloatArray
 from hvacbench.common import REGISTER, aligned_zeros, compiled, filled, fma, inlined, load, store, total
 
+SMALL = 500  # Weights. With more, LAPACK is the quicker.
 WIDTH = 2 * REGISTER
 PANEL = 4  # Rows that are worked on together, so that they share each load of the rows above.
 
@@ -29,8 +31,7 @@ def _subtract_rows_above(work: FloatArray, top: int, at: int) -> None:
 
 
 @compiled
-def solve(matrix: FloatArray, ridge: float, right: FloatArray, work: FloatArray) -> bool:
-    """Leave the factor and the solution in `work`. False if rounding has left the matrix indefinite."""
+def _solve_small(matrix: FloatArray, ridge: float, right: FloatArray, work: FloatArray) -> bool:
     size, width, solution = len(matrix), work.shape[1], work[-1]
     for top in range(0, size, PANEL):
         first, end = top - top % WIDTH, min(top + PANEL, size)
@@ -62,3 +63,14 @@ def solve(matrix: FloatArray, ridge: float, right: FloatArray, work: FloatArray)
             known = fma(load(work, (row, at), REGISTER), load(solution, (at,), REGISTER), known)
         solution[row] = (work[row, width - 1] - total(known)) / work[row, row]
     return True
+
+
+def solve(matrix: FloatArray, ridge: float, right: FloatArray, work: FloatArray) -> bool:
+    """Leave the factor and the solution in `work`. False if rounding has left the matrix indefinite."""
+    if (size := len(matrix)) <= SMALL:
+        return _solve_small(matrix, ridge, right, work)
+    matrix = matrix.astype(np.float32)
+    matrix.reshape(-1)[:: size + 1] += ridge
+    factor, work[-1, :size], failed = sposv(matrix.T, right, lower=True, overwrite_a=True)
+    work[:size, :size] = factor.T
+    return not failed

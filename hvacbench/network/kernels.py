@@ -16,6 +16,7 @@ BLOCK = 64
 HALF = BLOCK // 2
 CHUNK = 4  # Blocks whose derivatives are held at once.
 TILE = 4, 3  # Twelve sums of products, and their four factors, fill the sixteen registers of AVX2.
+HELD = 24  # Lines of one factor that stay in the cache while all of the other pass.
 UNITS = 8  # Per-sample descent has one row at a time, so its vectors run across hidden units.
 
 
@@ -131,25 +132,31 @@ def _add_totals(row: FloatArray, at: int, sums: Any) -> None:
 
 
 @inlined
+def _add_tile(a: FloatArray, b: FloatArray, i: int, j: int, columns: int, sums: FloatArray) -> None:
+    zero = filled(0.0, REGISTER)
+    first = second = third = fourth = zero, zero, zero
+    for at in range(0, columns, REGISTER):
+        shared = load(b, (j, at), REGISTER), load(b, (j + 1, at), REGISTER), load(b, (j + 2, at), REGISTER)
+        first = _with_products(first, load(a, (i, at), REGISTER), shared)
+        second = _with_products(second, load(a, (i + 1, at), REGISTER), shared)
+        third = _with_products(third, load(a, (i + 2, at), REGISTER), shared)
+        fourth = _with_products(fourth, load(a, (i + 3, at), REGISTER), shared)
+    _add_totals(sums[i], j, first)
+    _add_totals(sums[i + 1], j, second)
+    _add_totals(sums[i + 2], j, third)
+    _add_totals(sums[i + 3], j, fourth)
+
+
+@inlined
 def _add_products(a: FloatArray, b: FloatArray, columns: int, sums: FloatArray) -> None:
     """sums += a @ b.T over the first `columns`, a TILE at a time.
 
-    At these sizes BLAS spends half of its time on rearranging the factors, which was a seventh of a whole run.
+    At these sizes BLAS spends much of its time on rearranging the factors, which was a seventh of a whole run.
     """
-    zero = filled(0.0, REGISTER)
-    for j in range(0, sums.shape[1], 3):
-        for i in range(0, sums.shape[0], 4):
-            first = second = third = fourth = zero, zero, zero
-            for at in range(0, columns, REGISTER):
-                shared = load(b, (j, at), REGISTER), load(b, (j + 1, at), REGISTER), load(b, (j + 2, at), REGISTER)
-                first = _with_products(first, load(a, (i, at), REGISTER), shared)
-                second = _with_products(second, load(a, (i + 1, at), REGISTER), shared)
-                third = _with_products(third, load(a, (i + 2, at), REGISTER), shared)
-                fourth = _with_products(fourth, load(a, (i + 3, at), REGISTER), shared)
-            _add_totals(sums[i], j, first)
-            _add_totals(sums[i + 1], j, second)
-            _add_totals(sums[i + 2], j, third)
-            _add_totals(sums[i + 3], j, fourth)
+    for top in range(0, len(sums), HELD):
+        for j in range(0, sums.shape[1], TILE[1]):
+            for i in range(top, min(top + HELD, len(sums)), TILE[0]):
+                _add_tile(a, b, i, j, columns, sums)
 
 
 @compiled
