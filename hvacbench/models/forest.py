@@ -29,14 +29,14 @@ class Tree(NamedTuple):
         nodes = estimator.tree_
         feature = np.where(nodes.children_left < 0, LEAF, nodes.feature)
         children = nodes.children_left, nodes.children_right
-        return cls(feature, double_thresholds(nodes.threshold), *children, nodes.value[:, 0, 0])
+        return cls(feature, _double_thresholds(nodes.threshold), *children, nodes.value[:, 0, 0])
 
     def times(self, weight: float) -> Self:
         return self._replace(value=self.value * weight)
 
 
-def double_thresholds(thresholds: FloatArray) -> FloatArray:
-    """Trees are grown on inputs rounded to float32. These limits send each unrounded input the same way."""
+def _double_thresholds(thresholds: FloatArray) -> FloatArray:
+    """scikit-learn's trees round inputs to float32. These limits send each unrounded input the same way."""
     below = thresholds.astype(np.float32)
     below = np.where(below > thresholds, np.nextafter(below, np.float32(-np.inf)), below)
     middle = (below.astype(float) + np.nextafter(below, np.float32(np.inf))) / 2
@@ -67,10 +67,10 @@ class Forest:
         sizes = np.diff(self.roots.astype(int), append=nodes)
         if not trees or self.roots[0] or sizes.min() < 1:
             raise ValueError("a forest's roots should point to its nodes, in order")
-        splits = np.flatnonzero(self.feature != LEAF)
-        children, ends = self.children[splits], np.repeat(self.roots + sizes, sizes)[splits]
-        onward = (children > splits[:, None]) & (children < ends[:, None])  # So every walk ends, within its own tree.
-        if not onward.all() or self.feature.min() < LEAF or self.feature.max() >= self.inputs:
+        own, ends, is_leaf = np.arange(nodes), np.repeat(self.roots + sizes, sizes), self.feature == LEAF
+        # So every walk ends, within its own tree.
+        onward = all(np.all(is_leaf | ((side > own) & (side < ends))) for side in self.children.T)
+        if not onward or self.feature.min() < LEAF or self.feature.max() >= self.inputs:
             raise ValueError("a forest's nodes should point to its inputs and to later nodes of their tree")
 
     @classmethod
@@ -79,7 +79,8 @@ class Forest:
         sizes = [len(tree.feature) for tree in trees]
         roots = np.cumsum([0, *sizes[:-1]]).astype(np.int32)
         feature, threshold, left, right, value = map(np.concatenate, zip(*trees, strict=True))
-        children = (np.column_stack([left, right]) + np.repeat(roots, sizes)[:, None]).astype(np.int32)
+        firsts = np.repeat(roots, sizes)
+        children = np.column_stack([left + firsts, right + firsts]).astype(np.int32, copy=False)
         number = np.where(feature == LEAF, value, threshold)
         return cls(inputs, roots, feature.astype(np.int32), number, children, offset)
 
@@ -91,8 +92,8 @@ class Forest:
 
     @cached_property
     def _links(self) -> Links:
-        leaves, nodes = self.feature == LEAF, np.arange(len(self.feature))
-        children = np.where(leaves[:, None], nodes[:, None], self.children).ravel()
+        leaves, nodes = self.feature == LEAF, np.arange(len(self.feature), dtype=np.int32)
+        children = np.column_stack([np.where(leaves, nodes, side) for side in self.children.T]).ravel()
         roots, feature, children = (a.astype(np.uint32) for a in (self.roots, np.maximum(self.feature, 0), children))
         return Links(roots, feature, np.ascontiguousarray(self.number), children)
 

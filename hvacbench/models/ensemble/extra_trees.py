@@ -13,6 +13,7 @@ from hvacbench.common import REGISTER, aligned_zeros, compiled, filled, if_above
 from hvacbench.models.forest import LEAF, Tree
 
 FEATURE_SHARE = 0.6  # Of the inputs, from which a node may choose.
+ROUNDING = 2.0**-24  # Of float32. An input that was rounded down to a cut still goes below it.
 
 Grower = Callable[[np.random.Generator], tuple[Tree, IntArray]]
 """Gives another tree for the same rows, with the mean at every node, and the number of rows in each node."""
@@ -83,7 +84,7 @@ def _grow(
                 row = rows[place]
                 rows[place], rows[below] = rows[below], row
                 below += np.uint64(x[row, asked] <= work[1, asked])
-            left[node], thresholds[node] = count, work[1, asked]
+            left[node], thresholds[node] = count, work[1, asked] + abs(work[1, asked]) * ROUNDING
             starts[count], sizes[count] = starts[node], below
             starts[count + 1], sizes[count + 1] = starts[node] + sizes[count], sizes[node] - sizes[count]
             count += 2
@@ -96,7 +97,7 @@ def extra_trees(least: int, features: FloatArray, y: FloatArray) -> Grower:
     rows, inputs = features.shape
     x, work = (aligned_zeros(height, inputs + -inputs % REGISTER) for height in (rows, 3))
     x[:, :inputs] = features
-    whole, real = np.empty((4, 2 * rows), np.int64), np.empty((2, 2 * rows))
+    whole, real = np.empty((4, 2 * rows), np.int32), np.empty((2, 2 * rows))
 
     def grow(rng: np.random.Generator) -> tuple[Tree, IntArray]:
         count = _grow(x, y, least, rng, work, np.empty(inputs), np.arange(rows, dtype=np.uint32), whole, real)

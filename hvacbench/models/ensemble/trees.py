@@ -17,7 +17,7 @@ from hvacbench.models.ensemble.boosting import boosted_trees
 from hvacbench.models.ensemble.committee import STRETCHES
 from hvacbench.models.ensemble.extra_trees import Grower, extra_trees
 from hvacbench.models.ensemble.frame import Views
-from hvacbench.models.forest import LEAF, Forest, Tree, double_thresholds
+from hvacbench.models.forest import LEAF, Forest, Tree
 from hvacbench.models.settings import seeds
 
 FOLDS = 4
@@ -81,10 +81,7 @@ def bagged(
             grown.append((tree, values))
         unseen[out] = sums * (FOLDS / count)
     best = np.square(unseen - y[:, None]).sum(axis=0).argmin()
-    limits = double_thresholds(np.concatenate([tree.threshold for tree, _ in grown]))
-    parts = zip(grown, np.split(limits, np.cumsum([len(values) for _, values in grown[:-1]])), strict=True)
-    trees = [tree._replace(threshold=own, value=values[:, best] / count) for (tree, values), own in parts]
-    return trees, unseen[:, best]
+    return [tree._replace(value=values[:, best] / count) for tree, values in grown], unseen[:, best]
 
 
 def _searching_trees(features: FloatArray, y: FloatArray) -> Grower:
@@ -92,7 +89,8 @@ def _searching_trees(features: FloatArray, y: FloatArray) -> Grower:
         estimator = DecisionTreeRegressor(max_leaf_nodes=PEAK_LEAVES, random_state=int(rng.integers(2**32)))
         with config_context(skip_parameter_validation=True):
             estimator.fit(features, y, check_input=False)
-        *tree, rows = (np.array(part) for part in (*Tree.exported(estimator), estimator.tree_.n_node_samples))
+        parts = *Tree.exported(estimator), estimator.tree_.n_node_samples
+        *tree, rows = (np.array(part, np.int32 if part.dtype.kind == "i" else float) for part in parts)
         return Tree(*tree), rows
 
     return grow
