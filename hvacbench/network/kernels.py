@@ -14,9 +14,9 @@ from hvacbench.common import REGISTER, compiled, filled, fma, inlined, load, sto
 
 BLOCK = 64
 HALF = BLOCK // 2
-CHUNK = 4  # Blocks whose derivatives are held at once.
+CHUNK = 8  # Blocks whose derivatives are held at once.
 TILE = 4, 3  # Twelve sums of products, and their four factors, fill the sixteen registers of AVX2.
-HELD = 24  # Lines of one factor that stay in the cache while all of the other pass.
+HELD = 12  # Lines of one factor that stay in the cache while all of the other pass.
 UNITS = 8  # Per-sample descent has one row at a time, so its vectors run across hidden units.
 
 
