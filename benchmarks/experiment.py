@@ -1,4 +1,4 @@
-"""The chiller example as a whole process: against a script of the same experiment, on one core and two, and rerun."""
+"""The chiller example as a whole process: against a script of the same experiment, and on one core and two."""
 
 import json
 import statistics
@@ -18,7 +18,9 @@ EXAMPLE = ROOT / "configs" / "chiller.yaml"
 
 
 def run(config, folder, *options, **environment):
-    return measure(sys.executable, "-m", "hvacbench", "run", config, "--out", folder, *options, **environment).seconds
+    return measure(
+        sys.executable, "-m", "hvacbench", "run", config, "--out", folder, *options, watch=False, **environment
+    ).seconds
 
 
 def median_run(config, folder, *options):
@@ -37,7 +39,7 @@ def against_the_script(scratch):
     np.savez(scratch / "job.npz", x=plan.dataset.features.to_numpy(), y=plan.dataset.target.to_numpy(), **splits)
     python = peer_python("scripted", "mealpy", "torch==2.13.0", "torch-levenberg-marquardt", "scikit-learn")
     measure(python, "-c", "import mealpy, sklearn.svm, torch_levenberg_marquardt")  # Warms its byte code.
-    peer = measure(python, ROOT / "benchmarks" / "peers" / "experiment_scripted.py", scratch / "job.npz")
+    peer = measure(python, ROOT / "benchmarks" / "peers" / "experiment_scripted.py", scratch / "job.npz", watch=False)
     ours = median_run(variant(scratch / "six.yaml", models=six), scratch / "six", "--jobs", 2)
     errors = pd.read_csv(scratch / "six-0" / "folds.csv").query("protocol == 'kfold'").groupby("model")["rmse"].mean()
     accuracy = [[name, errors[name], theirs] for name, theirs in json.loads(peer.output).items()]
@@ -47,17 +49,14 @@ def against_the_script(scratch):
 def main(scratch):
     first = run(EXAMPLE, scratch / "first", NUMBA_CACHE_DIR=str(scratch / "empty"))
     run(EXAMPLE, scratch / "warm")
-    whole, again = median_run(EXAMPLE, scratch / "whole"), run(EXAMPLE, scratch / "warm")
     ours, peer, accuracy = against_the_script(scratch)
     long = variant(scratch / "long.yaml", validation={"repeats": 18})
     one, two = (run(long, scratch / f"long-{jobs}", "--jobs", jobs) for jobs in (1, 2))
     start_up = statistics.median(measure(sys.executable, "-m", "hvacbench", "--help").seconds for _ in range(9))
     rows = [
         ["Six models, scripted", peer, "", ""],
-        ["Six models, hvacbench with its reports", ours, f"{peer / ours:.1f}x the script", "10x"],
-        ["The whole example", whole, "", "20 s"],
+        ["Six models, hvacbench with its reports", ours, f"{peer / ours:.1f}x the script", "20x"],
         ["The whole example, the first time after installing", first, "", ""],
-        ["The whole example again, training nothing", again, "", ""],
         ["The example with 18 repeats, one core", one, "", ""],
         ["The example with 18 repeats, two cores", two, f"{one / two:.2f}x one core", "1.7x"],
         ["`--help`", start_up, "", "0.3 s"],
@@ -65,7 +64,7 @@ def main(scratch):
     publish(
         "experiment",
         "The chiller example, end to end",
-        "Wall time of whole processes on the simulated chiller. The six-model and whole-example times are medians of "
+        "Wall time of whole processes on the simulated chiller. Our six-model time is a median of "
         "three. The script uses scikit-learn, mealpy and torch-levenberg-marquardt on two cores, with the same 43 "
         "splits, network shape, stopping rule and 50 x 100 evolution budget. It writes no report.",
         table(["Work", "Seconds", "Ratio", "Target"], rows),

@@ -54,12 +54,19 @@ def _peak_bytes(process: psutil.Process, finished: threading.Event) -> int:
     return peak
 
 
-def measure(*command: object, cwd: Path | None = None, **environment: str) -> Measured:
-    """Wall time of a whole process, and the peak of its own and its workers' resident memory, read every 50 ms."""
+def measure(
+    *command: object, cwd: Path | None = None, code: int = 0, watch: bool = True, **environment: str
+) -> Measured:
+    """Wall time of a whole process that must exit with `code`, and the peak of its and its workers' resident memory.
+
+    Memory is read every 50 ms. That takes a little of a core, so without `watch` it is read only once.
+    """
     with tempfile.TemporaryFile("w+", encoding="utf-8") as out, tempfile.TemporaryFile("w+", encoding="utf-8") as err:
         start, finished = time.perf_counter(), threading.Event()
         process = psutil.Popen(list(map(str, command)), cwd=cwd, env=os.environ | environment, stdout=out, stderr=err)
         with ThreadPoolExecutor(1) as watcher:
+            if not watch:
+                finished.set()
             peak = watcher.submit(_peak_bytes, process, finished)
             try:
                 process.wait()
@@ -68,7 +75,7 @@ def measure(*command: object, cwd: Path | None = None, **environment: str) -> Me
                 finished.set()
         out.seek(0)
         err.seek(0)
-        if process.returncode:
+        if process.returncode != code:
             raise RuntimeError(f"{command} failed:\n{err.read()[-3000:]}")
         return Measured(seconds, peak.result() / 1e6, out.read())
 

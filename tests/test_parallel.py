@@ -6,9 +6,10 @@ import time
 
 import psutil
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from hvacbench import InputError
-from hvacbench.common import map_tasks, start_workers, stop_workers
+from hvacbench.common import in_threads, map_tasks, one_thread, start_workers, stop_workers
 
 
 @pytest.fixture(autouse=True)
@@ -62,3 +63,16 @@ def test_a_script_needs_no_main_guard_and_its_workers_die_with_it(tmp_path):
         assert psutil.Process(int(parent.stdout.readline())) in psutil.Process(parent.pid).children(recursive=True)
         parent.kill()
         assert parent.communicate(timeout=30)[0] == b""  # Returns only once the worker has let go of the pipe.
+
+
+def test_threads_keep_the_order_and_leave_the_users_own_limits_as_they_were():
+    def work(number):
+        with one_thread():
+            time.sleep(number % 3 / 1000)
+            return number, {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(3, "blas"):
+        assert list(in_threads(work, range(30))) == [(number, {1}) for number in range(30)]
+        assert {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"} == {3}
+    with one_thread():
+        assert set(in_threads(lambda _: threading.get_ident(), range(5))) == {threading.get_ident()}

@@ -19,7 +19,7 @@ from hvacbench.config.setpoints import SetpointsSettings
 from hvacbench.config.sources import FileSource
 from hvacbench.config.validation import FixedHoldout, ValidationSettings
 from hvacbench.config.yaml_file import read_yaml
-from hvacbench.models import PHYSICAL_MODELS
+from hvacbench.models import PHYSICAL_MODELS, is_built_in, require_known_settings
 from hvacbench.quantities import describes_a_chiller
 
 MAX_TARGETS = 1000
@@ -189,6 +189,9 @@ def _validated(written: Any, default_name: str, own: Sequence[str]) -> Config:
     except ValidationError as error:
         raise explain(error) from None
     _require_listed(config, own)
+    for choice in (choice for choice in config.models if is_built_in(choice.name)):
+        with located("models"), located(choice.label):
+            require_known_settings(choice.name, choice.settings)
     if config.savings and config.savings.days:  # So that `check` joins each bill as `savings` will.
         config = config.model_copy(update={"data": config.data.model_copy(update={"days": config.savings.days})})
     return config.with_calendar_for(*config.models)
@@ -216,7 +219,7 @@ def _anchored(config: Config, folder: Path) -> Config:
 
 
 def check_models(config: Config) -> None:
-    """Refuse a model's bad setting. This loads the model's libraries, so it comes after every other check."""
+    """Refuse a bad value of a model's setting. This loads the model's libraries, so it comes last."""
     with located(config.origin), located("models"):
         for choice in (choice for choice in config.models if choice.settings):
             check_settings(choice)

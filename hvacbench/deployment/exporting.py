@@ -14,7 +14,7 @@ from hvacbench.deployment.exports.energyplus import chiller_notes, idf_bytes
 from hvacbench.deployment.exports.spreadsheet import workbook_bytes
 from hvacbench.models import MODEL_NAMES, Doe2Chiller, Forecast
 from hvacbench.reading import calendar_name
-from hvacbench.storage import ModelSource, SavedModel, is_model_file, load_model, require_not_read
+from hvacbench.storage import ModelSource, SavedModel, load_model, require_file_place, require_not_read
 
 # Suffix: the predictors that it takes, and those in words.
 _FORMATS: dict[str, tuple[set[type], str]] = {
@@ -48,11 +48,7 @@ def _sealed(content: bytes) -> bytes:
 
 
 def _require_place(out: Path, force: bool) -> None:
-    with suppress(OSError):
-        if out.exists() and not out.is_file():
-            raise InputError(f"{out}: this is a folder or a device. Give --out a file name.", "--out")
-    if is_model_file(out):
-        raise InputError(f"{out}: this is a saved model, which is left as it is. Choose another --out.", "--out")
+    require_file_place(out, "chiller.onnx")
     if force or not os.path.exists(out):  # noqa: PTH110  It never raises.
         return
     with suppress(OSError):

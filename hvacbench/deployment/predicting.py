@@ -18,9 +18,9 @@ from hvacbench.experiment import files_read
 from hvacbench.storage import (
     ModelSource,
     Overrides,
-    is_model_file,
     load_model,
     prepared_rows,
+    require_file_place,
     require_not_read,
     rows_as_written,
     settings_for,
@@ -110,13 +110,7 @@ class Prediction:
     def require_output_place(self, out: Path, force: bool = False) -> None:
         """Refuse a path at which the predictions would destroy something, or be misread."""
         require_not_read(out, files_read(self.settings), "--out")
-        with suppress(OSError):
-            if out.exists() and not out.is_file():
-                raise InputError(
-                    f"{out}: this is a folder or a device. Give --out a file name, such as predicted.csv.", "--out"
-                )
-        if is_model_file(out):
-            raise InputError(f"{out}: this is a saved model, which is left as it is. Choose another --out.", "--out")
+        require_file_place(out, "predicted.csv")
         if out.suffix.lower() in _OTHER_FORMATS:
             raise InputError(
                 f"{out}: predictions are written as CSV. End --out with .csv; Excel opens that too.", "--out"

@@ -1,5 +1,6 @@
 """The one table of the models' names."""
 
+from collections.abc import Iterable
 from importlib import import_module
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any
@@ -30,6 +31,19 @@ _MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "persistence": ("forecaster.Persistence", {}),
     "change-point": ("change_point.ChangePoint", {}),
     "towt": ("towt.TimeOfWeekAndTemperature", {}),
+}
+# The settings of each class, so that a mistyped one is refused before scikit-learn loads. A test keeps them true.
+_SETTINGS = {
+    "Ensemble": "random_state",
+    "NeuralNetwork": "hidden activation scaling trainer epochs goal validation_fraction patience damping min_gradient "
+    "learning_rate max_rows initialiser weight_range fitness fitness_rows population generations scale_factor "
+    "crossover_rate adaptation_rate elite_fraction archive mutation_rate mutation_shape gene_bits random_state",
+    "SupportVectorMachine": "C gamma epsilon sample_rows random_state",
+    "RegressionTree": "min_samples_split min_samples_leaf max_depth max_rows random_state",
+    "RandomForest": "n_estimators max_features min_samples_leaf max_depth max_rows random_state",
+    "GradientBoosting": "n_estimators learning_rate max_leaf_nodes min_samples_leaf max_depth random_state",
+    "ChangePoint": "temperature form",
+    "TimeOfWeekAndTemperature": "temperature segments",
 }
 MODEL_NAMES = tuple(name for name in _MODELS if name != "persistence")
 """The regressors. The control of forecasts is none, since it only repeats one input."""
@@ -63,6 +77,21 @@ def _installed_model(name: str, settings: dict[str, Any]) -> Any:
     return model
 
 
+def _class_of(name: str) -> Any:
+    module, _, class_name = _MODELS[name][0].rpartition(".")
+    return getattr(import_module(f"{__package__}.{module}"), class_name)
+
+
+def require_known_settings(name: str, settings: Iterable[str]) -> None:
+    """Refuse a setting that this built-in model does not have."""
+    listed = _SETTINGS.get(_MODELS[name][0].rpartition(".")[2])
+    for setting in settings:
+        if not (known := sorted(listed.split() if listed else _class_of(name)().get_params(deep=False))):
+            raise InputError(f"{setting}: {name} has no settings. Remove it.")
+        if setting not in known:
+            raise InputError(f"{setting}: unknown setting of {name}. {suggest(setting, known)}")
+
+
 def make_model(name: str, /, **settings: Any) -> "Regressor":
     """An unfitted model, as a scikit-learn regressor.
 
@@ -81,13 +110,5 @@ def make_model(name: str, /, **settings: Any) -> "Regressor":
     """
     if not is_built_in(name):
         return _installed_model(name, settings)
-    home, presets = _MODELS[name]
-    module, _, class_name = home.rpartition(".")
-    kind = getattr(import_module(f"{__package__}.{module}"), class_name)
-    known = kind().get_params(deep=False)
-    for setting in settings:
-        if not known:
-            raise InputError(f"{setting}: {name} has no settings. Remove it.")
-        if setting not in known:
-            raise InputError(f"{setting}: unknown setting of {name}. {suggest(setting, known)}")
-    return kind(**presets | settings).checked()
+    require_known_settings(name, settings)
+    return _class_of(name)(**_MODELS[name][1] | settings).checked()

@@ -32,4 +32,5 @@ from .saved_model import Revision as Revision
 from .saved_model import SavedModel as SavedModel
 from .saved_model import TrainingRows as TrainingRows
 from .saved_model import load_model as load_model
+from .saved_model import require_file_place as require_file_place
 from .saved_model import require_model_place as require_model_place

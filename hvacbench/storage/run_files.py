@@ -7,12 +7,13 @@ from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import Any
 
-from hvacbench.common import InputError, gist
-from hvacbench.storage.file_list import FILE_LIST, PRIVATE, own_files
+from hvacbench.common import InputError, gist, replacing
+from hvacbench.storage.file_list import FILE_LIST, own_files
+from hvacbench.storage.fits import fit_cache
 from hvacbench.storage.output_folder import files_in, finish_publishing
 
 FORMAT = 1
-SEAL = f"{PRIVATE}/seal"
+SEAL = "seal"  # Among the fits, so that deleting those makes the next run train.
 
 
 def checksum(part: Any) -> str:
@@ -34,15 +35,16 @@ def _seal_of(folder: Path, names: Iterable[str], key: str) -> bytes:
 
 def seal(staging: Path, folder: Path, key: str) -> None:
     """Note that the files about to be published in `folder` were made from what `key` stands for."""
-    (folder / SEAL).write_bytes(_seal_of(staging, files_in(staging), key))
+    with replacing(fit_cache(folder) / SEAL) as scratch:
+        scratch.write_bytes(_seal_of(staging, files_in(staging), key))
 
 
 def is_sealed(folder: Path, key: str) -> bool:
     """Whether the folder was sealed with this key, and none of its files has changed or gone since."""
     with suppress(OSError):
-        if (folder / SEAL).is_file() and (folder / FILE_LIST).is_file():
+        if (fit_cache(folder) / SEAL).is_file() and (folder / FILE_LIST).is_file():
             finish_publishing(folder)
-            return (folder / SEAL).read_bytes() == _seal_of(folder, own_files(folder), key)
+            return (fit_cache(folder) / SEAL).read_bytes() == _seal_of(folder, own_files(folder), key)
     return False
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import partial
 from pathlib import Path
@@ -299,6 +300,17 @@ def require_model_place(path: Path) -> None:
         raise InputError(f"{path}: cannot write here, since {folder} is not a writable folder. Choose another --out.")
     if os.path.exists(path) and not (is_model_file(path) or (path.is_file() and not path.stat().st_size)):  # noqa: PTH110
         raise InputError(f"{path}: this exists and is not a saved model, so it is left alone. Choose another --out.")
+
+
+def require_file_place(out: Path, example: str) -> None:
+    """Refuse to write any other file in place of a folder, a device or a saved model."""
+    with suppress(OSError):
+        if out.exists() and not out.is_file():
+            raise InputError(
+                f"{out}: this is a folder or a device. Give --out a file name, such as {example}.", "--out"
+            )
+    if is_model_file(out):
+        raise InputError(f"{out}: this is a saved model, which is left as it is. Choose another --out.", "--out")
 
 
 def _require_consistent(model: SavedModel) -> None:

@@ -30,9 +30,12 @@ def test_patterns_are_expanded_by_the_program(cli, tmp_path, root):
     assert json.loads(cli("run", "*.yaml", "--data", "*.csv", "--jobs", 1, "--json").stdout)["rows"]["read"] == 80
 
 
-@pytest.mark.parametrize("command", ["run", "check", "savings", "sensitivity", "grey-relation"])
-def test_a_mistyped_config_is_refused_before_the_heavy_libraries_load(config, tmp_path, command):
-    plant = config("[linear, ann: {hidden: 3}]", validation="{flods: 3}")
+@pytest.mark.parametrize(
+    ("command", "meant"),
+    [("run", "hidden"), *((name, "folds") for name in ["run", "check", "savings", "sensitivity", "grey-relation"])],
+)
+def test_a_mistyped_config_is_refused_before_the_heavy_libraries_load(config, tmp_path, command, meant):
+    plant = config("[linear, ann: {hiden: 3}]", validation="{flods: 3}" if meant == "folds" else "{}")
     line = [
         sys.executable,
         "-X",
@@ -47,7 +50,7 @@ def test_a_mistyped_config_is_refused_before_the_heavy_libraries_load(config, tm
     loaded = {line.rpartition("|")[2].strip() for line in printed}
     assert "pydantic" in loaded
     assert not loaded & {"pandas", "sklearn", "scipy", "numba"}
-    assert any('Did you mean "folds"?' in line for line in printed)
+    assert any(f'Did you mean "{meant}"?' in line for line in printed)
 
 
 def test_a_run_is_repeated_only_if_its_data_config_or_files_have_changed(cli, config, tmp_path, root):

@@ -13,7 +13,7 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from hvacbench.common import InputError
-from hvacbench.models import MODEL_NAMES, Context, Sensor, make_model
+from hvacbench.models import MODEL_NAMES, Context, Sensor, make_model, registry
 from hvacbench.models.chiller_regressor import ChillerModel
 from hvacbench.models.forest import Forest
 from hvacbench.storage.model_file import decode, encode
@@ -174,3 +174,9 @@ def test_fit_checks_settings_too():
 def test_settings_as_yaml_gives_them():
     model = make_model("ga-bp", goal="1e-3", weight_range=[-3, 3], trainer="TrainLM", hidden=np.int64(4))
     assert (model.goal, model.weight_range, model.trainer, model.hidden) == (0.001, (-3, 3), "lm", 4)
+
+
+def test_the_listed_settings_are_those_of_the_classes():
+    settings = {type(model).__name__: sorted(model.get_params()) for model in map(make_model, MODEL_NAMES)}
+    listed = {name: sorted(names.split()) for name, names in registry._SETTINGS.items()}
+    assert listed == {name: settings[name] for name in listed}

@@ -133,3 +133,9 @@ def test_accuracy_on_measured_plants(real_data, plant):
     for name, tolerance in [("linear", 0.003), ("svm", 0.003), ("cart", 0.03)]:  # CART breaks ties at random.
         assert rmse(name) == pytest.approx(reference[name], rel=tolerance)
     assert np.median([rmse("ann", random_state=seed) for seed in range(15)]) < 1.06 * reference["ann"]
+
+
+def test_a_table_that_is_shared_among_threads_is_predicted_in_order():
+    x = np.random.default_rng(0).uniform(X.min(axis=0), X.max(axis=0), (70_000, X.shape[1]))
+    peer = ExtraTreesRegressor(2, random_state=0).fit(X, Y)
+    np.testing.assert_allclose(Forest.averaging(peer.estimators_).predict(x), peer.predict(x), rtol=1e-12)
