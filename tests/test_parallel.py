@@ -4,6 +4,7 @@ import sys
 import threading
 import time
 
+import numpy  # noqa: F401 - loads a BLAS.
 import psutil
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -69,7 +70,7 @@ def test_threads_keep_the_order_and_leave_the_users_own_limits_as_they_were():
     def work(number):
         with one_thread():
             time.sleep(number % 3 / 1000)
-            return number, {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+        return number, {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
     with threadpool_limits(3, "blas"):
         assert list(in_threads(work, range(30))) == [(number, {1}) for number in range(30)]

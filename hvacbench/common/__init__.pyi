@@ -24,6 +24,7 @@ from .simd import store as store
 from .simd import tanh as tanh
 from .simd import total as total
 from .threads import in_threads as in_threads
+from .threads import limited_libraries as limited_libraries
 from .threads import one_thread as one_thread
 from .wording import DIGITS as DIGITS
 from .wording import HUGE as HUGE

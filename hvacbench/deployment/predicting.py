@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hvacbench.common import InputError, in_threads, one_thread
+from hvacbench.common import InputError, in_threads
 from hvacbench.config import FileSource
 from hvacbench.dataset import Dataset, RowBlock, unix_seconds
 from hvacbench.deployment.forecasting import with_group, with_history_inputs
@@ -151,8 +151,7 @@ class Prediction:
 
     def _estimated(self, block: RowBlock) -> tuple[RowBlock, pd.DataFrame]:
         usable = block.kept & ~block.inputs.isna().to_numpy().any(axis=1)
-        with one_thread():  # Each batch has a thread to itself.
-            return block, self.model.estimate(block.inputs[usable], block.seconds[usable])
+        return block, self.model.estimate(block.inputs[usable], block.seconds[usable])
 
     def _tallied(self, block: RowBlock, found: pd.DataFrame) -> pd.DataFrame:
         inputs, gaps, tally = block.inputs, block.inputs.isna().to_numpy(), self.tally

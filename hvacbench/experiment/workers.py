@@ -6,11 +6,11 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from hvacbench.common import InputError, gist, located, run_tasks
+from hvacbench.common import InputError, gist, limited_libraries, located, run_tasks
 from hvacbench.experiment.fitting import Job, Outcome, Sample, run_job
 from hvacbench.experiment.provenance import versions
 
@@ -34,6 +34,12 @@ class ClusterError(Exception):
     """A fault of the cluster, which a portfolio must not take for one site's."""
 
 
+@cache
+def _stay_on_one_thread() -> None:
+    """A worker runs several fits at once, and the first to finish must not lift the limit for the others."""
+    limited_libraries()
+
+
 def _hold(sample: Sample) -> Sample:
     return sample
 
@@ -43,6 +49,7 @@ def _run_remotely(job: Job, sample: Sample, expected: dict[str, str]) -> Outcome
         if version != expected[name]:
             what = "another build of hvacbench" if name == "source" else f"{name} {version}, not {expected[name]}"
             raise InputError(f"a worker has {what}, which would change the numbers. Install the same versions there.")
+    _stay_on_one_thread()
     return run_job(sample, job)
 
 

@@ -26,12 +26,14 @@ def in_blocks(predict: Callable[[FloatArray], FloatArray], x: FloatArray, inputs
     predicted, step = np.empty(len(x)), max(BLOCK_CELLS // max(width, inputs), 1)
 
     def predict_blocks(start: int) -> None:
-        with one_thread():
-            for first in range(start, min(start + BLOCKS_AT_ONCE * step, len(x)), step):
-                predicted[first : first + step] = predict(np.array(x[first : first + step], dtype=float, order="C"))
+        for first in range(start, min(start + BLOCKS_AT_ONCE * step, len(x)), step):
+            predicted[first : first + step] = predict(np.array(x[first : first + step], dtype=float, order="C"))
 
-    starts = range(0, len(x), BLOCKS_AT_ONCE * step)
-    list((in_threads if len(starts) > 1 else map)(predict_blocks, starts))
+    if len(x) > BLOCKS_AT_ONCE * step:
+        list(in_threads(predict_blocks, range(0, len(x), BLOCKS_AT_ONCE * step)))
+    else:
+        with one_thread():
+            predict_blocks(0)
     return predicted
 
 
