@@ -22,6 +22,7 @@ INPUTS = ["load_kw", "chw_return_c", "chw_supply_c", "chw_flow_raw", "cw_supply_
 IN_PYTHON = """
 import sys, time, pandas, hvacbench
 model, x = hvacbench.load_model(sys.argv[1]).predictor, pandas.read_csv("million.csv").to_numpy()
+model.predict(x[:50_000])  # Loads the kernels.
 start = time.perf_counter()
 model.predict(x)
 print(time.perf_counter() - start)
@@ -80,7 +81,7 @@ def side_by_side(scratch):
         compared("The example again, with nothing changed", 3, *hvacbench, "run", example, "--out", "SIDE-example-0"),
         compared("`predict`, 1,000 rows", 2.5, *predict, "thousand.csv", "--out", "SIDE-few.csv"),
         compared("`predict`, a million rows", 3, *predict, "million.csv", "--out", "SIDE-many.csv"),
-        compared("A million rows in Python, the model's `predict` alone", 3, "-c", IN_PYTHON, "SIDE.model"),
+        compared("A million rows in Python, the warm predictor alone", 3, "-c", IN_PYTHON, "SIDE.model"),
         compared("Refusing a mistyped config", None, *hvacbench, "run", "mistyped.yaml", code=2),
     ]
     for name in ("example", "plant"):
@@ -129,7 +130,8 @@ def main(scratch):
         "and six inputs. Each side predicts with its own `ensemble` of that plant, for simulated rows that are "
         "scattered around its log.",
         times,
-        "Each RMSE as a multiple of that of 0.1.0. Training amplifies rounding, so the networks differ either way.",
+        "Each RMSE as a multiple of that of 0.1.0. Training amplifies rounding, so the networks differ either way. "
+        "`ensemble` has changed since; [its accuracy](accuracy.md) is measured over several seeds.",
         errors,
         "Processor time of one fit on simulated tables, of a kind that shaped the ensemble's narrowing:",
         wide_tables(),

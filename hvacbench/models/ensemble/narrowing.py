@@ -1,8 +1,11 @@
 """A wide table made narrow: the inputs that matter each keep a column, and one more column sums what the rest add."""
 
+from typing import Any
+
 import numpy as np
 from numpy.polynomial.legendre import legvander
 from scipy.linalg import eigh
+from scipy.sparse import csr_array
 
 from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.models.ensemble.committee import Committee
@@ -14,6 +17,7 @@ MOST_KEPT, MOST_TERMS = 32, 96
 DEGREE = 4  # Of the curve by which an input may show that it matters.
 PENALTIES = np.geomspace(1e-2, 1e7, 37)
 LEAST_GAIN = 0.005  # Of the squared error. A sum that gains less is left out.
+SPARSE = 0.03  # With a smaller share of its cells set, as in a large category, a table is multiplied as a sparse one.
 TINY = 1e-4
 
 
@@ -64,9 +68,17 @@ class _Ridge:
     """Ridge regression on all columns, with the penalty of least generalised cross-validation error."""
 
     def __init__(self, z: FloatArray) -> None:
-        single = z.astype(np.float32)
-        variances, self.directions = eigh(single.T @ single, driver="evd")
-        self.variances, self.turned = np.maximum(variances, 0), single @ self.directions
+        rows: Any = z.astype(np.float32)
+        lowest = rows.min(axis=0)
+        if np.count_nonzero(raised := rows != lowest) < SPARSE * rows.size:
+            at = np.divmod(np.flatnonzero(raised), len(lowest))
+            rows = csr_array((rows[at] - lowest[at[1]], at), rows.shape)
+            products = (rows.T @ rows).toarray() - len(z) * np.outer(lowest, lowest)  # The columns of z are centred.
+        else:
+            products, lowest = rows.T @ rows, np.zeros_like(lowest)
+        variances, self.directions = eigh(products, driver="evd")
+        self.variances, self.turned = np.maximum(variances, 0), rows @ self.directions
+        self.turned += lowest @ self.directions
 
     def fit(self, y: FloatArray) -> tuple[FloatArray, FloatArray]:
         """The weights, and each row's prediction were it left out. Both are 0 if the columns tell next to nothing."""
@@ -89,7 +101,8 @@ def narrowed(x: FloatArray, y: FloatArray, seed: int) -> tuple[FloatArray, Float
     flags, z = two_valued(x), x.copy()
     rare = flags & (np.abs((x == x[0]).mean(axis=0) - 0.5) > 0.5 - 1 / MOST_KEPT)
     z[:, ~flags] = clip_outliers(x[:, ~flags])
-    spreads = np.where(flags, np.ptp(x, axis=0) / 2, z.std(axis=0))
+    spreads = np.ptp(x, axis=0) / 2
+    spreads[~flags] = z[:, ~flags].std(axis=0)
     spreads[spreads == 0] = np.inf
     centre, size = z.mean(axis=0), y.std() or 1.0
     z -= centre
