@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
-from hvacbench.common import located
+from hvacbench.common import located, one_thread
 from hvacbench.config import ConfigSource, FileSource, load_config
 from hvacbench.dataset import Dataset, load_dataset
 from hvacbench.experiment.plan import TooFewRows, plan_experiment
@@ -43,7 +42,7 @@ def check(config: ConfigSource, data: FileSource | None = None) -> Checked:
     """
     settings = load_config(config, data)
     try:
-        with threadpool_limits(1, "blas"):  # On these small probes, threads only get in each other's way.
+        with one_thread():  # On these small probes, threads only get in each other's way.
             plan = plan_experiment(settings)
     except TooFewRows as error:
         with located(settings.origin):

@@ -33,7 +33,7 @@ from .registry import is_built_in as is_built_in
 from .registry import make_model as make_model
 from .registry import model_name as model_name
 from .registry import require_known_settings as require_known_settings
-from .weekly_curves import TemperatureBaseline as TemperatureBaseline
+from .temperature_baseline import TemperatureBaseline as TemperatureBaseline
 from .weekly_curves import WeeklyCurves as WeeklyCurves
 from .weekly_curves import calendar_weights as calendar_weights
 from .weekly_curves import hinges as hinges

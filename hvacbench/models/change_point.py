@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import BeforeValidator
 
 from hvacbench.arrays import BoolArray, FloatArray
+from hvacbench.models.temperature_baseline import TemperatureBaseline
 from hvacbench.models.weekly_curves import (
     COLLINEAR,
     WEEK_HOURS,
     Fit,
-    TemperatureBaseline,
     WeightedRows,
     fit_curve,
     hinges,

@@ -1,5 +1,6 @@
-"""What the regressors of the physical models share: finding their sensors, and checking their units."""
+"""The physical models as regressors, which find their sensors and check their units."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,8 @@ from hvacbench.common import InputError
 from hvacbench.models.base import Regressor
 from hvacbench.models.chiller import Conditions, Sensors
 from hvacbench.models.context import Context, Sensor
+from hvacbench.models.doe2 import Doe2Chiller, fit_doe2
+from hvacbench.models.gordon_ng import GordonNgChiller, fit_gordon_ng
 from hvacbench.quantities import ROLES_NEEDED, describes_a_chiller
 
 USUAL_COPS = (0.5, 20)
@@ -51,3 +54,36 @@ class ChillerModel(Regressor):
         tags = super().__sklearn_tags__()
         tags.regressor_tags.poor_score, tags.target_tags.positive_only = True, True
         return tags
+
+
+@dataclass(eq=False, repr=False)
+class GordonNg(ChillerModel):
+    """The Gordon-Ng universal chiller model, fitted to the power itself. It suits a compressor, without pumps or fans.
+
+    It has no parameters. `fit` takes the roles from its `context`. Without one, the columns of a plain array are the
+    load [kW], chw_supply [°C] and cw_supply [°C], and the target is in kW.
+    """
+
+    def _fitted(
+        self, sensors: Sensors, conditions: Conditions, y: FloatArray, cycles_below: float, target_kw: float | None
+    ) -> GordonNgChiller:
+        if not target_kw:
+            self.notes_ += (
+                "gordon-ng: the load or the target has no usable unit of power, so their ratio was fitted too. "
+                "For parameters in kW, give both in data.units.",
+            )
+        return fit_gordon_ng(sensors, conditions, y, cycles_below, target_kw)
+
+
+@dataclass(eq=False, repr=False)
+class Doe2(ChillerModel):
+    """The DOE-2 chiller curves, fitted under a prior from real machines. The reference point is the rows' median.
+
+    It has no parameters. `fit` takes the roles from its `context`. Without one, the columns of a plain array are the
+    load [kW], chw_supply [°C] and cw_supply [°C], and the target is in kW.
+    """
+
+    def _fitted(
+        self, sensors: Sensors, conditions: Conditions, y: FloatArray, cycles_below: float, target_kw: float | None
+    ) -> Doe2Chiller:
+        return fit_doe2(sensors, conditions, y, cycles_below, target_kw)

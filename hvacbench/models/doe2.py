@@ -8,7 +8,6 @@ from numpy.polynomial.polynomial import polyval
 
 from hvacbench.arrays import FloatArray, require_shapes
 from hvacbench.models.chiller import Conditions, Parameter, Sensors, robust_fit
-from hvacbench.models.chiller_regressor import ChillerModel
 from hvacbench.models.predictors import in_blocks
 from hvacbench.plant import biquadratic
 
@@ -134,42 +133,34 @@ def _curves(trial: FloatArray, x: float, y: float) -> _Curves:
     return _Curves(capft, eirft, np.array([constant, 1 - constant - square, square]), float(min_unloading))
 
 
-@dataclass(eq=False, repr=False)
-class Doe2(ChillerModel):
-    """The DOE-2 chiller curves, fitted under a prior from real machines. The reference point is the rows' median.
+def fit_doe2(
+    sensors: Sensors, conditions: Conditions, y: FloatArray, cycles_below: float, target_kw: float | None
+) -> Doe2Chiller:
+    load, chilled, condenser = conditions
+    reference = np.median([chilled, condenser], axis=1).round(1)
+    limits = np.quantile([chilled, condenser], [0.002, 0.998], axis=1).T + MARGINS
+    chilled, condenser = np.clip(chilled, *limits[0]), np.clip(condenser, *limits[1])
+    top, size = float(np.quantile(load, 0.99)), float(np.median(y))
+    guess = size * top / float(np.median(load))
+    cycles_below = cycles_below or min(MIN_PART_LOAD * top, load.min() / 2)
 
-    It has no parameters. `fit` takes the roles from its `context`. Without one, the columns of a plain array are the
-    load [kW], chw_supply [°C] and cw_supply [°C], and the target is in kW.
-    """
+    def errors(trial: FloatArray) -> FloatArray:
+        capacity, power = np.exp(trial[:2]) * [top, guess]
+        share = _curves(trial, *reference).power(load / capacity, chilled, condenser, cycles_below / capacity)
+        return (power * share - y) / size
 
-    def _fitted(
-        self, sensors: Sensors, conditions: Conditions, y: FloatArray, cycles_below: float, target_kw: float | None
-    ) -> Doe2Chiller:
-        load, chilled, condenser = conditions
-        reference = np.median([chilled, condenser], axis=1).round(1)
-        limits = np.quantile([chilled, condenser], [0.002, 0.998], axis=1).T + MARGINS
-        chilled, condenser = np.clip(chilled, *limits[0]), np.clip(condenser, *limits[1])
-        top, size = float(np.quantile(load, 0.99)), float(np.median(y))
-        guess = size * top / float(np.median(load))
-        cycles_below = cycles_below or min(MIN_PART_LOAD * top, load.min() / 2)
+    def penalties(trial: FloatArray) -> FloatArray:
+        return 3 * np.minimum(_curves(trial, *reference).slack(limits, 5) - 1, 0)
 
-        def errors(trial: FloatArray) -> FloatArray:
-            capacity, power = np.exp(trial[:2]) * [top, guess]
-            share = _curves(trial, *reference).power(load / capacity, chilled, condenser, cycles_below / capacity)
-            return (power * share - y) / size
-
-        def penalties(trial: FloatArray) -> FloatArray:
-            return 3 * np.minimum(_curves(trial, *reference).slack(limits, 5) - 1, 0)
-
-        lowest, highest = np.full(len(PRIOR), -5.0), np.full(len(PRIOR), 5.0)
-        lowest[[0, -1]], highest[-1] = (-0.1, 0), 0.6
-        found = robust_fit(errors, PRIOR[:, 0], PRIOR[:, 1], (lowest, highest), penalties)
-        found = _made_sound(found, reference, limits)
-        capacity, power = (np.exp(found[:2]) * [top, guess]).tolist()
-        capft, eirft, eirfplr, min_unloading = _curves(found, *reference)
-        min_part_load = float(cycles_below / capacity)
-        curves = capft, eirft, eirfplr, max(min_unloading, min_part_load), min_part_load
-        return Doe2Chiller(sensors, reference, limits, capacity, power, *curves, target_kw)
+    lowest, highest = np.full(len(PRIOR), -5.0), np.full(len(PRIOR), 5.0)
+    lowest[[0, -1]], highest[-1] = (-0.1, 0), 0.6
+    found = robust_fit(errors, PRIOR[:, 0], PRIOR[:, 1], (lowest, highest), penalties)
+    found = _made_sound(found, reference, limits)
+    capacity, power = (np.exp(found[:2]) * [top, guess]).tolist()
+    capft, eirft, eirfplr, min_unloading = _curves(found, *reference)
+    min_part_load = float(cycles_below / capacity)
+    curves = capft, eirft, eirfplr, max(min_unloading, min_part_load), min_part_load
+    return Doe2Chiller(sensors, reference, limits, capacity, power, *curves, target_kw)
 
 
 def _made_sound(found: FloatArray, reference: FloatArray, limits: FloatArray) -> FloatArray:

@@ -6,7 +6,6 @@ import numpy as np
 
 from hvacbench.arrays import FloatArray, require_shapes
 from hvacbench.models.chiller import Conditions, Parameter, Sensors, robust_fit
-from hvacbench.models.chiller_regressor import ChillerModel
 from hvacbench.models.predictors import in_blocks
 
 ZERO_C_IN_K, LEAST_K, USUAL_K = 273.15, 200.0, 280.0
@@ -73,35 +72,22 @@ class GordonNgChiller:
         ]
 
 
-@dataclass(eq=False, repr=False)
-class GordonNg(ChillerModel):
-    """The Gordon-Ng universal chiller model, fitted to the power itself. It suits a compressor, without pumps or fans.
+def fit_gordon_ng(
+    sensors: Sensors, conditions: Conditions, y: FloatArray, cycles_below: float, target_kw: float | None
+) -> GordonNgChiller:
+    load, size = float(np.median(conditions.load)), float(np.median(y))
 
-    It has no parameters. `fit` takes the roles from its `context`. Without one, the columns of a plain array are the
-    load [kW], chw_supply [°C] and cw_supply [°C], and the target is in kW.
-    """
+    def unpacked(trial: FloatArray) -> tuple[float, float, float, float]:
+        """From numbers of like size: each loss as a share of the load, and the logarithm of the unit."""
+        entropy, heat_leak, resistance, unit = trial.tolist()
+        unit = target_kw or load / size / USUAL_COP * float(np.exp(unit))
+        return entropy * load / USUAL_K, heat_leak * load, resistance * USUAL_K / load, unit
 
-    def _fitted(
-        self, sensors: Sensors, conditions: Conditions, y: FloatArray, cycles_below: float, target_kw: float | None
-    ) -> GordonNgChiller:
-        load, size = float(np.median(conditions.load)), float(np.median(y))
+    def errors(trial: FloatArray) -> FloatArray:
+        *losses, unit = unpacked(trial)
+        return (gordon_ng_kw(conditions, *losses) / unit - y) / size
 
-        def unpacked(trial: FloatArray) -> tuple[float, float, float, float]:
-            """From numbers of like size: each loss as a share of the load, and the logarithm of the unit."""
-            entropy, heat_leak, resistance, unit = trial.tolist()
-            unit = target_kw or load / size / USUAL_COP * float(np.exp(unit))
-            return entropy * load / USUAL_K, heat_leak * load, resistance * USUAL_K / load, unit
-
-        def errors(trial: FloatArray) -> FloatArray:
-            *losses, unit = unpacked(trial)
-            return (gordon_ng_kw(conditions, *losses) / unit - y) / size
-
-        prior, spreads = np.array([0.05, 0.0, 0.03, 0.0]), np.array([0.3, 1.0, 0.1, 0.5])
-        bounds = [0, -1, 0, -5], [np.inf, np.inf, MOST_DROP, 5]
-        entropy, heat_leak, resistance, unit = unpacked(robust_fit(errors, prior, spreads, bounds))
-        if not target_kw:
-            self.notes_ += (
-                "gordon-ng: the load or the target has no usable unit of power, so their ratio was fitted too. "
-                "For parameters in kW, give both in data.units.",
-            )
-        return GordonNgChiller(sensors, entropy, heat_leak, resistance, cycles_below, unit, bool(target_kw))
+    prior, spreads = np.array([0.05, 0.0, 0.03, 0.0]), np.array([0.3, 1.0, 0.1, 0.5])
+    bounds = [0, -1, 0, -5], [np.inf, np.inf, MOST_DROP, 5]
+    entropy, heat_leak, resistance, unit = unpacked(robust_fit(errors, prior, spreads, bounds))
+    return GordonNgChiller(sensors, entropy, heat_leak, resistance, cycles_below, unit, bool(target_kw))

@@ -15,8 +15,8 @@ _LU = {"hidden": 7, "activation": "sigmoid", "trainer": "sgd"}
 # Name: the class, as module.Class within this package, and the settings in which it departs from that class's defaults.
 _MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "ensemble": ("ensemble.regressor.Ensemble", {}),
-    "gordon-ng": ("gordon_ng.GordonNg", {}),
-    "doe2": ("doe2.Doe2", {}),
+    "gordon-ng": ("chiller_regressor.GordonNg", {}),
+    "doe2": ("chiller_regressor.Doe2", {}),
     "ann": ("neural.NeuralNetwork", {}),
     "de-ann": ("neural.NeuralNetwork", {"initialiser": "de"}),
     "jade-ann": ("neural.NeuralNetwork", {"initialiser": "jade"}),

@@ -7,7 +7,8 @@ import numpy as np
 
 from hvacbench.arrays import BoolArray, FloatArray
 from hvacbench.models.settings import within
-from hvacbench.models.weekly_curves import WEEK_HOURS, Fit, TemperatureBaseline, WeightedRows, fit_curve
+from hvacbench.models.temperature_baseline import TemperatureBaseline
+from hvacbench.models.weekly_curves import WEEK_HOURS, Fit, WeightedRows, fit_curve
 
 SEGMENT_ROWS = 20  # CalTRACK merges a temperature bin that has fewer rows.
 OCCUPIED_SHARE = 0.65

@@ -149,7 +149,7 @@ def test_sensitivity_says_which_rows_it_shuffled(cli, network, log):
     assert cli("sensitivity", network, "--seeds", 3).returncode == 2
 
 
-@pytest.mark.parametrize("name", ["ensemble", "ensemble-physical", "ann", "svm"])
+@pytest.mark.parametrize("name", ["ensemble", "ensemble-physical", "ann", "svm", "cart", "doe2", "gordon-ng", "towt"])
 def test_predicting_loads_no_training_library(root, name):
     model = root / "tests" / "fixtures" / "saved" / "format-2" / f"{name}.model"
     code = (
