@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -113,25 +114,38 @@ def _refuse_own_past(table: Table, recipe: Recipe) -> None:
         )
 
 
-def _refuse_open_kind(table: Table, recipe: Recipe) -> None:
+def _is_open_meter(name: str, table: Table) -> bool:
+    return name in table.columns and not table.columns[name].kind and is_metered(name_words(name))
+
+
+def _open_kind(name: str, change: str) -> InputError:
     """A meter's readings are not averaged on a guess, as the target or as a part of it."""
+    return InputError(
+        f'data.units: "{name}" has no known unit, so it is open whether {change} should average it or sum it. Give '
+        f"its unit, as in units: {{{name}: kW}} or kWh, or set data.kinds, as in kinds: {{{name}: rate}} for the mean "
+        "or amount for the sum."
+    )
 
-    def is_open_meter(name: str) -> bool:
-        return name in table.columns and not table.columns[name].kind and is_metered(name_words(name))
 
+def _joined(tables: Sequence[Table], recipe: Recipe, audit: Audit) -> Table:
+    main, *others = tables
+    parts = [name for name in recipe.sources({recipe.settings.target: ""}) if name not in main.columns]
+    for other, name in product(() if recipe.precedent else others, parts):
+        step, own_step = (table.timing.step if table.timing else 0 for table in (main, other))
+        if step and own_step and not 0.8 < own_step / step < 1.25 and _is_open_meter(name, other):
+            raise _open_kind(name, f"joining it to {main.name}")
+    return one_table(tables, recipe.request, recipe.settings, audit)
+
+
+def _refuse_open_resampling(table: Table, recipe: Recipe) -> None:
     rule = recipe.settings.resample
     assert rule and table.timing
     if step_length(rule.every) < 1.1 * table.timing.step and not table.timing.hold:
         return
     for name in recipe.after.sources({recipe.settings.target: ""}):
         is_open = name in table.columns and not table.columns[name].kind
-        if is_open and any(map(is_open_meter, {name, *recipe.before.sources({name: ""})})):
-            raise InputError(
-                f'data.units: "{name}" has no known unit, so it is open whether resampling to {rule.every} should '
-                f"average it or sum it. Give its unit, as in units: {{{name}: kW}} or kWh, or set data.kinds, as "
-                f"in kinds: {{{name}: rate}} for the mean or amount for the sum.",
-                "data.units",
-            )
+        if is_open and any(_is_open_meter(own, table) for own in {name, *recipe.before.sources({name: ""})}):
+            raise _open_kind(name, f"resampling to {rule.every}")
 
 
 def _resampled(table: Table, kept: BoolArray, from_time: Collection[str], recipe: Recipe, audit: Audit) -> Table:
@@ -215,7 +229,7 @@ def _incomplete(rows: pd.DataFrame, complete: pd.DataFrame, settings: DataSettin
 
 def _prepared(read: Callable[[Audit], list[Table]], recipe: Recipe) -> Dataset:
     settings, audit = recipe.settings, Audit()
-    table = one_table(read(audit), recipe.request, settings, audit)
+    table = _joined(read(audit), recipe, audit)
     if not table.timing:
         table = replace(table, frame=without_summaries(table.frame, next(iter(recipe.request.names)), audit))
     from_time, as_read = recipe.from_time(table, recipe.request), table.columns
@@ -233,7 +247,7 @@ def _prepared(read: Callable[[Audit], list[Table]], recipe: Recipe) -> Dataset:
     if is_new and table.timing and (settings.resample or not kept.all()):
         logged = _logged(table, recipe)
     if is_new and settings.resample:
-        _refuse_open_kind(table, recipe)
+        _refuse_open_resampling(table, recipe)
     if settings.resample:
         table = _resampled(table, kept, from_time, recipe, audit)
     elif not kept.all():

@@ -237,6 +237,14 @@ def test_a_target_that_may_be_energy_is_not_averaged_on_a_guess(load, name):
     assert load(hours_of(name), target=name, resample="1h").target.tolist() == [2, 4] * 24
 
 
+def test_a_part_of_the_target_is_not_joined_from_another_step_on_a_guess(load):
+    files = {"hours.csv": hours_of("kwh"), "quarters.csv": csv(log("15min", gas=[2.0, 3.0] * 96))}
+    settings = {"target": "both", "derive": {"both": "kwh + gas"}}
+    with pytest.raises(InputError, match='"gas" has no known unit, so it is open whether joining'):
+        load(files, **settings)
+    assert load(files, units={"gas": "kWh"}, **settings).target.tolist() == [12, 14] * 24
+
+
 @pytest.mark.parametrize("name", ["zone_temp", "gas_temp", "AHU1_SAT", "y", "co2", "volume_flow", "steam_flow"])
 def test_a_plain_reading_needs_no_unit_to_be_averaged(load, name):
     assert load(hours_of(name), target=name, resample="1D").target.tolist() == [3, 3]
