@@ -65,7 +65,8 @@ SIMULATED = ("Simulated, beyond", "Scheduled peaks", "Designs", "Corrupt reading
 METHOD = """Each figure is the RMSE without the part, divided by that of the whole ensemble, as a geometric mean over a
 group's cases. Above 1, the part helps. "All" is the geometric mean of the groups, and "Measured" that of the
 groups with nothing simulated in them. A part is kept if it reaches 1.01 in either, or if it is a safeguard, as
-levelling off is. A blank was not measured. There is one seed, and another can move a group's figure by a percent or
+levelling off is. Direct trees and Huber's weights fall just short, and are kept for what they gain on the three
+plants' blocks. A blank was not measured. There is one seed, and another can move a group's figure by a percent or
 two. All of these tables shaped the design. Chillers are given their roles.
 
 | Group | Tables | Splits |
