@@ -15,10 +15,10 @@ def as_typed(path: Path) -> str:
 
 def _checked_first(config: Path) -> Path:
     """So that a mistyped config is refused before its command loads any heavy library."""
-    from hvacbench.config import parse_configs
+    from hvacbench.config import load_configs
 
     if os.path.isfile(config):  # noqa: PTH113 - pathlib's can raise.
-        parse_configs(config)
+        load_configs(config)
     return config
 
 

@@ -59,7 +59,6 @@ def _summary(found: "Results | League", out: Path) -> dict[str, Any]:
 
 def _run_one(settings: "Config", out: Path, jobs: int | None, cluster: str | None) -> tuple["Results", "Document"]:
     """A folder that already holds this very run is left as it is."""
-    from hvacbench.config import check_models
     from hvacbench.experiment import load_results, run_key
     from hvacbench.report import experiment_document
     from hvacbench.storage import is_sealed, seal
@@ -68,7 +67,6 @@ def _run_one(settings: "Config", out: Path, jobs: int | None, cluster: str | Non
         results = load_results(out)
         say(f"Trained 0 of {len(results.fits)} fits. Nothing has changed since the last run.")
         return results, experiment_document(results)
-    check_models(settings)
 
     from hvacbench.experiment import files_read, open_backend, plan_experiment, run_plan
     from hvacbench.report import fill_run_folder
@@ -114,10 +112,10 @@ def run(
     if not cluster:
         start_workers(jobs, ["hvacbench.experiment.fitting"])  # They load their libraries while this process does.
 
-    from hvacbench.config import parse_configs
+    from hvacbench.config import load_configs
 
     configs = [file for config in configs for file in _matching(config)]
-    targets = parse_configs(configs[0], data) if len(configs) == 1 and not split_by else []
+    targets = load_configs(configs[0], data) if len(configs) == 1 and not split_by else []
 
     from hvacbench.experiment import Standing, Threshold
     from hvacbench.storage import default_folder

@@ -6,11 +6,9 @@ from .data import Resampling as Resampling
 from .forecast import CONTROL as CONTROL
 from .loading import Config as Config
 from .loading import ConfigSource as ConfigSource
-from .loading import check_models as check_models
 from .loading import load_config as load_config
 from .loading import load_configs as load_configs
 from .loading import metric_named as metric_named
-from .loading import parse_configs as parse_configs
 from .model_list import ModelChoice as ModelChoice
 from .model_list import parse_model as parse_model
 from .portable import without_folders as without_folders

@@ -12,14 +12,14 @@ from hvacbench.analysis import METRICS
 from hvacbench.common import InputError, gist, located, suggest
 from hvacbench.config.data import DataSettings
 from hvacbench.config.forecast import CONTROL, ForecastSettings, forward_in_time
-from hvacbench.config.model_list import DEFAULT_MODELS, ModelChoice, check_settings, parse_model, parse_models
+from hvacbench.config.model_list import DEFAULT_MODELS, ModelChoice, parse_model, parse_models
 from hvacbench.config.savings import SavingsSettings
 from hvacbench.config.section import AnyCase, OneOrMore, Section, explain
 from hvacbench.config.setpoints import SetpointsSettings
 from hvacbench.config.sources import FileSource
 from hvacbench.config.validation import FixedHoldout, ValidationSettings
 from hvacbench.config.yaml_file import read_yaml
-from hvacbench.models import PHYSICAL_MODELS, is_built_in, require_known_settings
+from hvacbench.models import PHYSICAL_MODELS
 from hvacbench.quantities import describes_a_chiller
 
 MAX_TARGETS = 1000
@@ -189,9 +189,6 @@ def _validated(written: Any, default_name: str, own: Sequence[str]) -> Config:
     except ValidationError as error:
         raise explain(error) from None
     _require_listed(config, own)
-    for choice in (choice for choice in config.models if is_built_in(choice.name)):
-        with located("models"), located(choice.label):
-            require_known_settings(choice.name, choice.settings)
     if config.savings and config.savings.days:  # So that `check` joins each bill as `savings` will.
         config = config.model_copy(update={"data": config.data.model_copy(update={"days": config.savings.days})})
     return config.with_calendar_for(*config.models)
@@ -218,22 +215,8 @@ def _anchored(config: Config, folder: Path) -> Config:
     return config.model_copy(update={"data": config.data.anchored(folder), "validation": validation})
 
 
-def check_models(config: Config) -> None:
-    """Refuse a bad value of a model's setting. This loads the model's libraries, so it comes last."""
-    with located(config.origin), located("models"):
-        for choice in (choice for choice in config.models if choice.settings):
-            check_settings(choice)
-
-
 def load_configs(source: ConfigSource, data: FileSource | None = None, own: Sequence[str] = ()) -> list[Config]:
     """As `load_config`, with a config for each target."""
-    configs = parse_configs(source, data, own)
-    check_models(configs[0])
-    return configs
-
-
-def parse_configs(source: ConfigSource, data: FileSource | None = None, own: Sequence[str] = ()) -> list[Config]:
-    """As `load_configs`, before `check_models`."""
     if isinstance(source, Config):
         configs = [source]
     elif isinstance(source, Mapping):

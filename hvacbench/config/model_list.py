@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 
 from hvacbench.common import InputError, gist, located
 from hvacbench.config.section import Section, explain
-from hvacbench.models import PAIR_SETTINGS, is_built_in, make_model, model_name
+from hvacbench.models import PAIR_SETTINGS, check_model, is_built_in, make_model, model_name
 
 DEFAULT_MODELS = ("linear", "ann", "svm", "cart", "de-ann", "jade-ann", "bp", "ga-bp", "restart-ann", "ensemble")
 MAX_CANDIDATES = 256
@@ -62,12 +62,14 @@ class ModelChoice(Section):
         chosen = ", ".join(f"{key}: {value}" for key, value in self.grid[place].items())
         return f"Of {len(self.grid)} combinations of settings, a search inside {rows} chose {{{chosen}}}."
 
-    def build(self) -> Any:
-        """A new, unfitted regressor."""
+    def _single_settings(self) -> dict[str, Any]:
         for key in self.searched:
             raise InputError(f"{key}: only run, fit, sensitivity and savings search a list. Give one value.")
-        settings = {key: value[0] if _is_searched(key, value) else value for key, value in self.settings.items()}
-        return make_model(self.name, **settings)
+        return {key: value[0] if _is_searched(key, value) else value for key, value in self.settings.items()}
+
+    def build(self) -> Any:
+        """A new, unfitted regressor."""
+        return make_model(self.name, **self._single_settings())
 
     def require_built_in(self) -> None:
         if not is_built_in(self.name):
@@ -102,21 +104,10 @@ def _check_grid(choice: ModelChoice) -> None:
             f"its lists make {count:,} combinations, and the limit is {MAX_CANDIDATES}. List fewer values."
         )
     for place in range(count):
-        choice.at(place).build()
-
-
-def check_settings(choice: ModelChoice) -> None:
-    with located(choice.label if choice.settings else None):
-        _check_grid(choice)
+        check_model(choice.name, choice.at(place)._single_settings())
 
 
 def parse_model(entry: Any) -> ModelChoice:
-    choice = _written_model(entry)
-    check_settings(choice)
-    return choice
-
-
-def _written_model(entry: Any) -> ModelChoice:
     if isinstance(entry, ModelChoice):
         return entry
     if isinstance(entry, str):
@@ -134,10 +125,10 @@ def _written_model(entry: Any) -> ModelChoice:
     try:
         choice = ModelChoice(name=name, label=settings.pop("label", name), settings=settings)
     except ValidationError as error:
-        make_model(name)  # An unknown name is the better complaint.
+        check_model(name, {})  # An unknown name is the better complaint.
         raise explain(error) from None
-    if not is_built_in(name):  # Most likely it is mistyped.
-        check_settings(choice)
+    with located(choice.label if choice.settings else None):
+        _check_grid(choice)
     return choice
 
 
@@ -146,7 +137,7 @@ def parse_models(entries: Any) -> tuple[ModelChoice, ...]:
         entries = [{name: settings} for name, settings in entries.items()]
     if not isinstance(entries, list | tuple):
         raise ValueError("write a list, such as [ann, svm].")
-    choices = tuple(map(_written_model, entries))
+    choices = tuple(map(parse_model, entries))
     labels = [choice.label for choice in choices]
     for choice in choices:
         if labels.count(choice.label) > 1:

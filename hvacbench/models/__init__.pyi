@@ -29,10 +29,10 @@ from .predictors import in_blocks as in_blocks
 from .registry import MODEL_NAMES as MODEL_NAMES
 from .registry import PAIR_SETTINGS as PAIR_SETTINGS
 from .registry import PHYSICAL_MODELS as PHYSICAL_MODELS
+from .registry import check_model as check_model
 from .registry import is_built_in as is_built_in
 from .registry import make_model as make_model
 from .registry import model_name as model_name
-from .registry import require_known_settings as require_known_settings
 from .temperature_baseline import TemperatureBaseline as TemperatureBaseline
 from .weekly_curves import WeeklyCurves as WeeklyCurves
 from .weekly_curves import calendar_weights as calendar_weights

@@ -1,6 +1,6 @@
 """What the built-in regressors share.
 
-A regressor is a dataclass of settings (see `settings`) with a `_learn` method. That returns a predictor: a frozen
+A regressor inherits a dataclass of `settings`, and adds a `_learn` method. That returns a predictor: a frozen
 dataclass of numbers, text and numeric arrays, which is all that prediction needs and all that is saved.
 """
 
@@ -17,10 +17,10 @@ from hvacbench.arrays import FloatArray
 from hvacbench.common import one_thread
 from hvacbench.models.context import Context, predict_at
 from hvacbench.models.predictors import Predictor
-from hvacbench.models.settings import checked_settings
+from hvacbench.models.settings import Settings
 
 
-class Regressor(RegressorMixin, BaseEstimator):
+class Regressor(Settings, RegressorMixin, BaseEstimator):
     """A scikit-learn regressor whose fitted state is plain arrays.
 
     Attributes
@@ -36,10 +36,6 @@ class Regressor(RegressorMixin, BaseEstimator):
     """The weight of its correction to a forecast's running regression. With 0, it learns the target itself."""
     reads_names: ClassVar[bool] = False
     """Whether the columns' names matter to it. If not, an experiment spares it the checks that a DataFrame needs."""
-
-    def checked(self) -> Self:
-        """An unfitted copy with validated settings. Raises InputError, which starts with the setting's name."""
-        return type(self)(**checked_settings(type(self), self.get_params(deep=False)))
 
     def fit(self, X: ArrayLike, y: ArrayLike, *, context: Context | None = None) -> Self:
         """Learn from the rows.

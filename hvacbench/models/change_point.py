@@ -1,12 +1,11 @@
 """The change-point models of ASHRAE Guideline 14: use is flat or straight in temperature, and bends once or twice."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BeforeValidator
 
 from hvacbench.arrays import BoolArray, FloatArray
+from hvacbench.models.settings import ChangePointSettings
 from hvacbench.models.temperature_baseline import TemperatureBaseline
 from hvacbench.models.weekly_curves import (
     COLLINEAR,
@@ -28,10 +27,6 @@ SHAPES = {
     "4P": np.array([[1.0, -1], [0, 1]]).T,  # (T - c)- and (T - c)+
     "5P": np.array([[1.0, -1, 0], [0, 0, 1]]).T,  # (T - c1)- and (T - c2)+
 }
-
-
-def _upper_case(value: Any) -> Any:
-    return value.strip().upper().replace("AUTO", "auto") if isinstance(value, str) else value
 
 
 @dataclass(frozen=True)
@@ -85,8 +80,7 @@ def _score(squares: float, rows: float, parameters: int) -> float:
     return rows * np.log(squares) + parameters * np.log(rows) * rows / (rows - parameters - 1)
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class ChangePoint(TemperatureBaseline):
+class ChangePoint(ChangePointSettings, TemperatureBaseline):
     """ASHRAE's change-point regression, by least squares over the change points too.
 
     Further inputs enter linearly, except `hour` and `weekday`, which give each time of week its own base load.
@@ -96,8 +90,6 @@ class ChangePoint(TemperatureBaseline):
     form : "2P", "3PC", "3PH", "4P" or "5P". "auto" chooses among all, and "3P" between heating and cooling
     temperature : the outdoor temperature's column, by name or number, in any unit; None to find it by its name
     """
-
-    form: Annotated[Literal["auto", "2P", "3P", "3PC", "3PH", "4P", "5P"], BeforeValidator(_upper_case)] = "auto"
 
     def _curves(self, rows: WeightedRows, temperature: int, linear: BoolArray) -> Fit:
         forms = [form for form in SHAPES if self.form == "auto" or form.startswith(self.form)]

@@ -4,8 +4,6 @@ scikit-learn gives no public view of these trees, and a saved model needs them, 
 the two to the same predictions.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from sklearn.model_selection import train_test_split
 
@@ -13,7 +11,7 @@ from hvacbench.arrays import FloatArray, IntArray
 from hvacbench.common import compiled
 from hvacbench.models.base import Regressor
 from hvacbench.models.forest import LEAF, Forest, Tree
-from hvacbench.models.settings import AtLeastTwo, Count, PositiveShare, RandomState, TreeCount, seeds
+from hvacbench.models.settings import BoostingSettings, seeds
 
 BINS, BINNING_ROWS = 255, 200_000
 EARLY_STOPPING_ROWS, VALIDATION_SHARE, PATIENCE, TOLERANCE = 10_000, 0.1, 10, 1e-7
@@ -61,8 +59,7 @@ class _Leaf:
         self.gain, self.column, self.last_bin = _best_split(sums, self.total, len(rows), least_leaf)
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class GradientBoosting(Regressor):
+class GradientBoosting(BoostingSettings, Regressor):
     """Histogram gradient boosting, with the defaults of scikit-learn's `HistGradientBoostingRegressor`.
 
     Over 10,000 rows, a tenth of them is held out, and boosting stops when ten trees have not lowered their error.
@@ -76,13 +73,6 @@ class GradientBoosting(Regressor):
     max_depth : the most splits from root to leaf; None for no limit
     random_state : seeds the held-out rows, and the sample that sets a large table's bins
     """
-
-    n_estimators: TreeCount = 100
-    learning_rate: PositiveShare = 0.1
-    max_leaf_nodes: AtLeastTwo = 31
-    min_samples_leaf: Count = 20
-    max_depth: Count | None = None
-    random_state: RandomState = 0
 
     def _learn(self, x: FloatArray, y: FloatArray) -> Forest:
         seed = np.random.RandomState(seeds(self.random_state, 1)[0]).randint(2**32 - 1, dtype="u8")

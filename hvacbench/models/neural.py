@@ -11,6 +11,7 @@ import numpy as np
 from hvacbench.arrays import FloatArray
 from hvacbench.common import InputError
 from hvacbench.evolution import BatchObjective, Optimum, differential_evolution, genetic_algorithm, jade
+from hvacbench.models.base import Regressor
 from hvacbench.models.neural_settings import OPTIMISER_SETTINGS, NetworkSettings
 from hvacbench.models.perceptron import Perceptron
 from hvacbench.models.scaling import Scaling
@@ -61,7 +62,7 @@ def error_bases(y: FloatArray) -> FloatArray:
     return sizes if one_sided and sizes.min() > 1e-9 * sizes.max() else np.full(len(y), sizes.mean() or 1.0)
 
 
-class NeuralNetwork(NetworkSettings):
+class NeuralNetwork(NetworkSettings, Regressor):
     """One hidden layer and a linear output, started by `initialiser` and then trained by `trainer`.
 
     Inputs and target may be in any units. A setting left at None follows the trainer, as docs/models.md lists.

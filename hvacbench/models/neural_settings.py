@@ -8,8 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, ValidationError, WrapValidator
 
 from hvacbench.common import InputError
-from hvacbench.models.base import Regressor
-from hvacbench.models.settings import Count, NonNegative, Positive, PositiveShare, RandomState, Share, within
+from hvacbench.models.settings import Count, NonNegative, Positive, PositiveShare, RandomState, Settings, Share, within
 from hvacbench.network import Activation, Trainer
 
 # What a setting left at None becomes: MATLAB's trainlm and trainbr, and Lu et al.'s back-propagation.
@@ -51,7 +50,7 @@ _Start = Annotated[Literal["nguyen-widrow", "uniform", "de", "jade", "ga", "rest
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class NetworkSettings(Regressor):
+class NetworkSettings(Settings):
     hidden: Annotated[int, *within(ge=1, le=1000)] | Literal["auto"] = 15
     activation: Annotated[Activation, _Named] = "tanh"
     scaling: _Span | None = None

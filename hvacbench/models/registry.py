@@ -1,49 +1,47 @@
 """The one table of the models' names."""
 
-from collections.abc import Iterable
 from importlib import import_module
 from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any
 
 from hvacbench.common import InputError, gist, suggest
+from hvacbench.models.neural_settings import NetworkSettings
+from hvacbench.models.settings import (
+    BoostingSettings,
+    ChangePointSettings,
+    EnsembleSettings,
+    ForestSettings,
+    Settings,
+    SvmSettings,
+    TowtSettings,
+    TreeSettings,
+)
 
 if TYPE_CHECKING:
     from hvacbench.models.base import Regressor
 
 _LU = {"hidden": 7, "activation": "sigmoid", "trainer": "sgd"}
+_NETWORK = "neural.NeuralNetwork", NetworkSettings
 
-# Name: the class, as module.Class within this package, and the settings in which it departs from that class's defaults.
-_MODELS: dict[str, tuple[str, dict[str, Any]]] = {
-    "ensemble": ("ensemble.regressor.Ensemble", {}),
-    "gordon-ng": ("chiller_regressor.GordonNg", {}),
-    "doe2": ("chiller_regressor.Doe2", {}),
-    "ann": ("neural.NeuralNetwork", {}),
-    "de-ann": ("neural.NeuralNetwork", {"initialiser": "de"}),
-    "jade-ann": ("neural.NeuralNetwork", {"initialiser": "jade"}),
-    "restart-ann": ("neural.NeuralNetwork", {"initialiser": "restarts"}),
-    "bp": ("neural.NeuralNetwork", _LU | {"initialiser": "uniform"}),
-    "ga-bp": ("neural.NeuralNetwork", _LU | {"initialiser": "ga"}),
-    "svm": ("svm.SupportVectorMachine", {}),
-    "cart": ("trees.RegressionTree", {}),
-    "random-forest": ("trees.RandomForest", {}),
-    "gradient-boosting": ("gradient_boosting.GradientBoosting", {}),
-    "linear": ("linear.Linear", {}),
-    "persistence": ("forecaster.Persistence", {}),
-    "change-point": ("change_point.ChangePoint", {}),
-    "towt": ("towt.TimeOfWeekAndTemperature", {}),
-}
-# The settings of each class, so that a mistyped one is refused before scikit-learn loads. A test keeps them true.
-_SETTINGS = {
-    "Ensemble": "random_state",
-    "NeuralNetwork": "hidden activation scaling trainer epochs goal validation_fraction patience damping min_gradient "
-    "learning_rate max_rows initialiser weight_range fitness fitness_rows population generations scale_factor "
-    "crossover_rate adaptation_rate elite_fraction archive mutation_rate mutation_shape gene_bits random_state",
-    "SupportVectorMachine": "C gamma epsilon sample_rows random_state",
-    "RegressionTree": "min_samples_split min_samples_leaf max_depth max_rows random_state",
-    "RandomForest": "n_estimators max_features min_samples_leaf max_depth max_rows random_state",
-    "GradientBoosting": "n_estimators learning_rate max_leaf_nodes min_samples_leaf max_depth random_state",
-    "ChangePoint": "temperature form",
-    "TimeOfWeekAndTemperature": "temperature segments",
+# Name: the regressor, as module.Class within this package; its settings; and where it departs from their defaults.
+_MODELS: dict[str, tuple[str, type[Settings], dict[str, Any]]] = {
+    "ensemble": ("ensemble.regressor.Ensemble", EnsembleSettings, {}),
+    "gordon-ng": ("chiller_regressor.GordonNg", Settings, {}),
+    "doe2": ("chiller_regressor.Doe2", Settings, {}),
+    "ann": (*_NETWORK, {}),
+    "de-ann": (*_NETWORK, {"initialiser": "de"}),
+    "jade-ann": (*_NETWORK, {"initialiser": "jade"}),
+    "restart-ann": (*_NETWORK, {"initialiser": "restarts"}),
+    "bp": (*_NETWORK, _LU | {"initialiser": "uniform"}),
+    "ga-bp": (*_NETWORK, _LU | {"initialiser": "ga"}),
+    "svm": ("svm.SupportVectorMachine", SvmSettings, {}),
+    "cart": ("trees.RegressionTree", TreeSettings, {}),
+    "random-forest": ("trees.RandomForest", ForestSettings, {}),
+    "gradient-boosting": ("gradient_boosting.GradientBoosting", BoostingSettings, {}),
+    "linear": ("linear.Linear", Settings, {}),
+    "persistence": ("forecaster.Persistence", Settings, {}),
+    "change-point": ("change_point.ChangePoint", ChangePointSettings, {}),
+    "towt": ("towt.TimeOfWeekAndTemperature", TowtSettings, {}),
 }
 MODEL_NAMES = tuple(name for name in _MODELS if name != "persistence")
 """The regressors. The control of forecasts is none, since it only repeats one input."""
@@ -77,19 +75,19 @@ def _installed_model(name: str, settings: dict[str, Any]) -> Any:
     return model
 
 
-def _class_of(name: str) -> Any:
-    module, _, class_name = _MODELS[name][0].rpartition(".")
-    return getattr(import_module(f"{__package__}.{module}"), class_name)
-
-
-def require_known_settings(name: str, settings: Iterable[str]) -> None:
-    """Refuse a setting that this built-in model does not have."""
-    listed = _SETTINGS.get(_MODELS[name][0].rpartition(".")[2])
+def _built_in_settings(name: str, settings: dict[str, Any]) -> Settings:
+    _, kind, preset = _MODELS[name]
     for setting in settings:
-        if not (known := sorted(listed.split() if listed else _class_of(name)().get_params(deep=False))):
+        if not (known := kind.setting_names()):
             raise InputError(f"{setting}: {name} has no settings. Remove it.")
         if setting not in known:
             raise InputError(f"{setting}: unknown setting of {name}. {suggest(setting, known)}")
+    return kind(**preset | settings).checked()
+
+
+def check_model(name: str, settings: dict[str, Any]) -> None:
+    """Refuse what `make_model` would, without loading a built-in model's libraries."""
+    (_built_in_settings if is_built_in(name) else _installed_model)(name, settings)
 
 
 def make_model(name: str, /, **settings: Any) -> "Regressor":
@@ -110,5 +108,6 @@ def make_model(name: str, /, **settings: Any) -> "Regressor":
     """
     if not is_built_in(name):
         return _installed_model(name, settings)
-    require_known_settings(name, settings)
-    return _class_of(name)(**_MODELS[name][1] | settings).checked()
+    checked = _built_in_settings(name, settings)
+    module, _, class_name = _MODELS[name][0].rpartition(".")
+    return getattr(import_module(f"{__package__}.{module}"), class_name)(**vars(checked))

@@ -1,7 +1,5 @@
 """Support vector regression as Zhu et al. 2022 use it: libsvm's defaults, on inputs and a target scaled to [-1, 1]."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from sklearn.svm import SVR
 
@@ -9,11 +7,10 @@ from hvacbench.arrays import FloatArray
 from hvacbench.models.base import Regressor
 from hvacbench.models.predictors import SupportVectors
 from hvacbench.models.scaling import Scaling
-from hvacbench.models.settings import Count, NonNegative, Positive, RandomState
+from hvacbench.models.settings import SvmSettings
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class SupportVectorMachine(Regressor):
+class SupportVectorMachine(SvmSettings, Regressor):
     """Epsilon-SVR with a radial kernel, on inputs and a target scaled to [-1, 1].
 
     Parameters
@@ -24,12 +21,6 @@ class SupportVectorMachine(Regressor):
     sample_rows : with more rows, it trains on a random sample of this many, or more if support vectors are few
     random_state : seeds every random draw; None for a new seed at each fit
     """
-
-    C: Positive = 1.0
-    gamma: Positive | None = None
-    epsilon: NonNegative = 0.1
-    sample_rows: Count = 10_000
-    random_state: RandomState = 0
 
     def _learn(self, x: FloatArray, y: FloatArray) -> SupportVectors:
         inputs, target = Scaling.onto(x), Scaling.onto(y)

@@ -1,7 +1,6 @@
 """What the regressors of the two baselines share: finding the temperature and the time of week, and the levels."""
 
-from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +9,7 @@ from sklearn.utils.validation import check_array, validate_data
 from hvacbench.arrays import BoolArray, FloatArray, IntArray
 from hvacbench.common import InputError, one_thread, suggest
 from hvacbench.models.base import Regressor
-from hvacbench.models.settings import within
+from hvacbench.models.settings import BaselineSettings
 from hvacbench.models.weekly_curves import (
     COLLINEAR,
     WEEK_HOURS,
@@ -30,11 +29,9 @@ def _stand_ins(seen: IntArray) -> IntArray:
     return seen[apart.argmin(axis=1)]
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class TemperatureBaseline(Regressor):
+class TemperatureBaseline(BaselineSettings, Regressor):
     """`temperature` names or numbers the outdoor temperature's column. Without it, `temperature_candidates` decides."""
 
-    temperature: Annotated[int, *within(ge=0)] | str | None = None
     reads_names = True
 
     def fit(

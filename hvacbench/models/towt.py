@@ -1,12 +1,11 @@
 """Time of week and temperature (Mathieu et al. 2011), with the occupancy rule of the CalTRACK methods."""
 
-from dataclasses import dataclass, replace
-from typing import Annotated
+from dataclasses import replace
 
 import numpy as np
 
 from hvacbench.arrays import BoolArray, FloatArray
-from hvacbench.models.settings import within
+from hvacbench.models.settings import TowtSettings
 from hvacbench.models.temperature_baseline import TemperatureBaseline
 from hvacbench.models.weekly_curves import WEEK_HOURS, Fit, WeightedRows, fit_curve
 
@@ -31,8 +30,7 @@ def occupied_hours(rows: WeightedRows, temperature: int, linear: BoolArray) -> B
     return rows.hourly_means((residuals > 0).astype(float)) > OCCUPIED_SHARE
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class TimeOfWeekAndTemperature(TemperatureBaseline):
+class TimeOfWeekAndTemperature(TowtSettings, TemperatureBaseline):
     """A level for each hour of the week, and one temperature curve each for occupied and other hours.
 
     The time of week comes from the inputs `hour` (0 to 23) and `weekday` (0 to 6). Further inputs enter linearly.
@@ -42,8 +40,6 @@ class TimeOfWeekAndTemperature(TemperatureBaseline):
     segments : the most straight pieces in a curve
     temperature : the outdoor temperature's column, by name or number, in any unit; None to find it by its name
     """
-
-    segments: Annotated[int, *within(ge=1, le=50)] = 6
 
     def _curves(self, rows: WeightedRows, temperature: int, linear: BoolArray) -> Fit:
         if not np.ptp(rows.hours):

@@ -1,18 +1,15 @@
 """CART and random forest: grown by scikit-learn, kept as a Forest."""
 
-from dataclasses import dataclass
-
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.tree import DecisionTreeRegressor
 
 from hvacbench.arrays import FloatArray
 from hvacbench.models.base import Regressor
 from hvacbench.models.forest import Forest
-from hvacbench.models.settings import AtLeastTwo, Count, PositiveShare, RandomState, TreeCount, seeds
+from hvacbench.models.settings import ForestSettings, TreeSettings, seeds
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class RegressionTree(Regressor):
+class RegressionTree(TreeSettings, Regressor):
     """One unpruned tree. As in MATLAB's fitrtree, a node needs ten rows to be split.
 
     Parameters
@@ -23,12 +20,6 @@ class RegressionTree(Regressor):
     max_rows : with more rows, the tree is grown on a random sample of this many
     random_state : seeds every random draw; None for a new seed at each fit
     """
-
-    min_samples_split: AtLeastTwo = 10
-    min_samples_leaf: Count = 1
-    max_depth: Count | None = None
-    max_rows: Count = 1_000_000
-    random_state: RandomState = 0
 
     def _learn(self, x: FloatArray, y: FloatArray) -> Forest:
         sampling, growing = seeds(self.random_state, 2)
@@ -42,8 +33,7 @@ class RegressionTree(Regressor):
         return Forest.averaging([tree.fit(*self._sample(x, y, self.max_rows, sampling, note))])
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class RandomForest(Regressor):
+class RandomForest(ForestSettings, Regressor):
     """scikit-learn's random forest, with its defaults.
 
     Parameters
@@ -55,13 +45,6 @@ class RandomForest(Regressor):
     max_rows : the most rows that each tree draws
     random_state : seeds every random draw; None for a new seed at each fit
     """
-
-    n_estimators: TreeCount = 100
-    max_features: PositiveShare = 1.0
-    min_samples_leaf: Count = 1
-    max_depth: Count | None = None
-    max_rows: Count = 10_000
-    random_state: RandomState = 0
 
     def _learn(self, x: FloatArray, y: FloatArray) -> Forest:
         if len(y) > self.max_rows:

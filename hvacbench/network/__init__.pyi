@@ -1,5 +1,6 @@
 from .layout import Activation as Activation
 from .layout import Layout as Layout
+from .layout import Trainer as Trainer
 from .layout import Weights as Weights
 from .layout import forward as forward
 from .layout import nguyen_widrow as nguyen_widrow
@@ -8,6 +9,5 @@ from .solver import effective_weights as effective_weights
 from .solver import levenberg_marquardt as levenberg_marquardt
 from .training import Schedule as Schedule
 from .training import Trained as Trained
-from .training import Trainer as Trainer
 from .training import passes_per_epoch as passes_per_epoch
 from .training import train as train

@@ -8,6 +8,7 @@ import numpy as np
 from hvacbench.arrays import FloatArray
 
 Activation = Literal["tanh", "sigmoid"]
+Trainer = Literal["lm", "bayesian", "sgd"]
 
 
 class Weights(NamedTuple):

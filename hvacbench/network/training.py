@@ -4,17 +4,15 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Literal
 
 import numpy as np
 
 from hvacbench.arrays import FloatArray
 from hvacbench.network.descent import gradient_descent
-from hvacbench.network.layout import Layout
+from hvacbench.network.layout import Layout, Trainer
 from hvacbench.network.problem import Problem
 from hvacbench.network.solver import levenberg_marquardt
 
-Trainer = Literal["lm", "bayesian", "sgd"]
 ACTIVATION_COST = 12  # Arithmetic operations in one tanh or sigmoid.
 
 

@@ -31,26 +31,23 @@ def test_patterns_are_expanded_by_the_program(cli, tmp_path, root):
 
 
 @pytest.mark.parametrize(
-    ("command", "meant"),
-    [("run", "hidden"), *((name, "folds") for name in ["run", "check", "savings", "sensitivity", "grey-relation"])],
+    ("command", "settings", "said"),
+    [
+        ("run", "hiden: 3", 'Did you mean "hidden"?'),
+        ("run", "activation: tahn", "models: ann: activation: should be 'tanh' or 'sigmoid', not 'tahn'."),
+        ("check", "hidden: [3, -5]", "not -5."),
+        *((name, "", 'Did you mean "folds"?') for name in ["run", "check", "savings", "sensitivity", "grey-relation"]),
+    ],
 )
-def test_a_mistyped_config_is_refused_before_the_heavy_libraries_load(config, tmp_path, command, meant):
-    plant = config("[linear, ann: {hiden: 3}]", validation="{flods: 3}" if meant == "folds" else "{}")
-    line = [
-        sys.executable,
-        "-X",
-        "importtime",
-        "-m",
-        "hvacbench",
-        command,
-        plant,
-        *["--jobs", "1"] * (command == "run"),
-    ]
+def test_a_mistyped_config_is_refused_before_the_heavy_libraries_load(config, tmp_path, command, settings, said):
+    plant = config(f"[linear, ann: {{{settings}}}]", validation="{}" if settings else "{flods: 3}")
+    options = ["--jobs", "1"] * (command == "run")
+    line = [sys.executable, "-X", "importtime", "-m", "hvacbench", command, plant, *options]
     printed = subprocess.run(line, cwd=tmp_path, capture_output=True, encoding="utf-8").stderr.splitlines()
     loaded = {line.rpartition("|")[2].strip() for line in printed}
     assert "pydantic" in loaded
     assert not loaded & {"pandas", "sklearn", "scipy", "numba"}
-    assert any(f'Did you mean "{meant}"?' in line for line in printed)
+    assert any(said in line for line in printed)
 
 
 def test_a_run_is_repeated_only_if_its_data_config_or_files_have_changed(cli, config, tmp_path, root):

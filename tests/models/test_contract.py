@@ -13,7 +13,7 @@ import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
 from hvacbench.common import InputError
-from hvacbench.models import MODEL_NAMES, Context, Sensor, make_model, registry
+from hvacbench.models import MODEL_NAMES, Context, Sensor, make_model
 from hvacbench.models.chiller_regressor import ChillerModel
 from hvacbench.models.forest import Forest
 from hvacbench.storage.model_file import decode, encode
@@ -176,7 +176,7 @@ def test_settings_as_yaml_gives_them():
     assert (model.goal, model.weight_range, model.trainer, model.hidden) == (0.001, (-3, 3), "lm", 4)
 
 
-def test_the_listed_settings_are_those_of_the_classes():
-    settings = {type(model).__name__: sorted(model.get_params()) for model in map(make_model, MODEL_NAMES)}
-    listed = {name: sorted(names.split()) for name, names in registry._SETTINGS.items()}
-    assert listed == {name: settings[name] for name in listed}
+@pytest.mark.parametrize("name", MODEL_NAMES)
+def test_each_setting_of_a_regressor_can_be_given(name):
+    defaults = make_model(name).get_params()
+    assert make_model(name, **defaults).get_params() == defaults

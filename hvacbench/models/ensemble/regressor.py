@@ -1,7 +1,5 @@
 """The ensemble as a regressor: which rows it learns, and whether it rests on a backbone."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from hvacbench.analysis import sampled
@@ -12,15 +10,14 @@ from hvacbench.models.ensemble.blend import Blend, PhysicalBlend
 from hvacbench.models.ensemble.narrowing import WIDE
 from hvacbench.models.ensemble.training import balanced, trained
 from hvacbench.models.outliers import set_aside
-from hvacbench.models.settings import RandomState, seeds
+from hvacbench.models.settings import EnsembleSettings, seeds
 from hvacbench.quantities import describes_a_chiller
 
 MOST_ROWS, MOST_CELLS = 40_000, 400_000
 BALANCED = 3  # The total is matched on this many times as many rows.
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class Ensemble(Regressor):
+class Ensemble(EnsembleSettings, Regressor):
     """Robust networks and trees, or a Gaussian process on a small table. It predicts the mean, and needs no tuning.
 
     If the `context` of `fit` gives the roles load and cw_supply or outdoor, it rests on a physical backbone. If it
@@ -31,7 +28,6 @@ class Ensemble(Regressor):
     random_state : seeds every random draw; None for a new seed at each fit
     """
 
-    random_state: RandomState = 0
     forecast_share = 0.5  # The running regression is one more member, with half of the weight.
 
     def _learn(self, x: FloatArray, y: FloatArray) -> Blend | PhysicalBlend:
