@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.arrays import FloatArray
-from hvacbench.quantities import adds_up, known_unit, measured_by
+from hvacbench.quantities import LEVEL_WORDS, adds_up, known_unit, measured_by
 from hvacbench.reading import name_key, name_words
 
 SAMPLE_ROWS = 2000
@@ -23,9 +23,13 @@ _EFFICIENCY_KEYS = ("kwton", "kwperton", "kwrt", "kwperrt", "kwtr")
 _POWER_WORDS = {"power", "pow", "pwr", "kw", "demand", "功率"}
 _NOT_PARTS = {"load", "cooling", "heating", "heat", "thermal", "capacity", "rated", "solar", "setpoint", "sp", "q"}
 EARLIER_WORDS = {"lag", "lagged", "prev", "previous", "last", "prior", "yesterday", "baseline", "ago"}
+_WEATHER_WORDS = LEVEL_WORDS | {"degree", "hdd", "cdd"}
 _COST_WORDS = {"cost", "charge", "charges"}
 _ELECTRIC_POWER = ("W", "kW", "MW")
 _PART = "it is in the same unit and never larger, so it looks like a part of the target"
+_SCALED_PART = "it is a part of the target, on another scale"
+_ALIKE = "it is in the same unit and moves with the target, so it looks like the same meter"
+_COPY = "it is the target over again, perhaps in another unit"
 _TERM = "the target is the sum or difference of such columns"
 
 
@@ -38,7 +42,8 @@ def _is_per_day(name: str, values: FloatArray, goal: FloatArray) -> bool:
         np.mean(np.abs(days - days.round()) < 0.15) > 0.9
         and np.ptp(np.quantile(days, [0.1, 0.9])) < np.median(days) / 2
     )
-    is_named = bool(name_words(name) & {"day", "daily"}) and np.corrcoef(values, goal)[0, 1] > 0.8
+    words = name_words(name)
+    is_named = words & {"day", "daily"} and not words & _WEATHER_WORDS and np.corrcoef(values, goal)[0, 1] > 0.8
     return bool(is_named or (is_whole and len(np.unique(days.round())) > 1))
 
 
@@ -68,7 +73,7 @@ def _by_name(name: str, values: FloatArray, target: str, goal: FloatArray, units
         if np.mean(values <= goal * 1.001) > 0.99 and values.min() >= 0:
             return _PART
         if together > 0.98:
-            return "it is in the same unit and moves with the target, so it looks like the same meter"
+            return _ALIKE
     return None
 
 
@@ -135,7 +140,7 @@ def _forms_of_parts(
             if is_multiple(
                 inputs[name].to_numpy(), part, EXACT if measured_by(units.get(name)) == "power" else ROUNDED
             ):
-                reasons[name] = "it is a part of the target, on another scale"
+                reasons[name] = _SCALED_PART
             elif is_multiple(inputs[name].to_numpy(), part / goal, ROUNDED):
                 reasons[name] = "it is a part's share of the target"
     return reasons
@@ -146,7 +151,7 @@ def _by_values(
 ) -> dict[str, str]:
     closeness = {name: abs(np.corrcoef(inputs[name], goal)[0, 1]) for name in inputs}
     copies = [name for name in inputs if closeness[name] > np.sqrt(1 - EXACT**2)]
-    reasons = dict.fromkeys(copies, "it is the target over again, perhaps in another unit")
+    reasons = dict.fromkeys(copies, _COPY)
     reasons |= dict.fromkeys(_families(inputs.drop(columns=copies), goal), _TERM)
     names = sorted((name for name in inputs if name not in reasons), key=lambda name: -closeness[name])[:MAX_COMPARED]
     reasons |= {names[at]: _TERM for at in _terms(inputs[names].to_numpy(), goal, EXACT)}
@@ -179,3 +184,17 @@ def giveaways(inputs: pd.DataFrame, target: pd.Series, units: Mapping[str, str])
         found = {name: _by_name(name, inputs[name].to_numpy(), str(target.name), goal, units) for name in inputs}
         named = {name: reason for name, reason in found.items() if reason}
         return named | (_by_values(inputs, goal, named, units) if len(goal) >= 10 else {})
+
+
+def falling_with(inputs: pd.DataFrame, target: pd.Series, units: Mapping[str, str]) -> dict[str, str]:
+    """The `giveaways` that would fall whenever the target did.
+
+    A retrofit need not touch a part, or a like building's meter. And a load can be a line in the weather.
+    """
+    reasons: dict[str, str | None] = dict(giveaways(inputs, target, units))
+    goal = target.to_numpy()
+    for name, reason in reasons.items():
+        if reason == _COPY and not is_multiple(values := inputs[name].to_numpy(), goal):
+            with np.errstate(all="ignore"):
+                reasons[name] = _by_name(name, values, str(target.name), goal, units)
+    return {name: why for name, why in reasons.items() if why and why not in (_PART, _SCALED_PART, _ALIKE)}

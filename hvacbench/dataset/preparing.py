@@ -13,7 +13,7 @@ from hvacbench.common import InputError, listing
 from hvacbench.config import DataSettings, patterns_of
 from hvacbench.dataset.findings import by_importance, time_findings, value_findings
 from hvacbench.dataset.joining import one_table
-from hvacbench.dataset.leaks import giveaways
+from hvacbench.dataset.leaks import falling_with, giveaways
 from hvacbench.dataset.missing_time import MEASURED_HOURS, MEASURED_SHARE
 from hvacbench.dataset.own_past import JUDGED_STEPS, own_past
 from hvacbench.dataset.recipe import Purpose, Recipe
@@ -106,12 +106,24 @@ def _logged(table: Table, recipe: Recipe) -> pd.DataFrame:
     return table.frame.iloc[:JUDGED_STEPS].filter(list(dict.fromkeys([STAMP, *sources, settings.group]))).copy()
 
 
+def _hides_the_saving(name: str, why: str) -> InputError:
+    return InputError(
+        f'data.inputs: "{name}" {why}. It falls after a retrofit, so the baseline would fall with it and hide the '
+        "saving. Remove it."
+    )
+
+
 def _refuse_own_past(table: Table, recipe: Recipe) -> None:
-    for name in own_past(_logged(table, recipe), recipe.settings.target, recipe.settings.group, table.columns, False):
-        raise InputError(
-            f'data.inputs: "{name}" is the target\'s own past. It falls after a retrofit, so the baseline would fall '
-            "with it and hide the saving. Remove it."
-        )
+    ages = own_past(_logged(table, recipe), recipe.settings.target, recipe.settings.group, table.columns, False)
+    for name, age in ages.items():
+        raise _hides_the_saving(name, "is the target's own past" if age > 0 else "is made of the target's readings")
+
+
+def _refuse_giveaways(inputs: pd.DataFrame, target: pd.Series, recipe: Recipe, units: Mapping[str, str]) -> None:
+    for name in filter(recipe.is_made_of_target, recipe.settings.inputs):
+        raise _hides_the_saving(name, "is derived from the target")
+    for name, reason in falling_with(inputs, target, units).items():
+        raise _hides_the_saving(name, f"gives the target away: {reason}")
 
 
 def _is_open_meter(name: str, table: Table) -> bool:
@@ -214,6 +226,8 @@ def _dataset(table: Table, from_time: Collection[str], precedent: Precedent, rec
         *audit.findings,
         *value_findings(dataset, measured, recipe.purpose != "prediction", same_series(rows, group)),
     ]
+    if recipe.purpose == "savings":
+        _refuse_giveaways(rows[measured], dataset.target, recipe, dataset.units)
     if recipe.purpose != "prediction":
         findings += _leaks(rows[measured], dataset.target, recipe, dataset.units)
     return replace(dataset, findings=by_importance(findings, target))

@@ -114,8 +114,45 @@ def test_the_targets_own_past_is_refused_under_any_name(office, past, resample):
 
 
 def test_a_smoothed_past_is_refused_by_its_name(office):
-    with pytest.raises(InputError, match="own past"):
+    with pytest.raises(InputError, match="made of the target"):
         savings(office.assign(kwh_ewm_7d=office["kwh"].ewm(span=168).mean()), "kwh", YEARS, inputs=["kwh_ewm_7d"])
+
+
+@pytest.mark.parametrize(
+    ("name", "made"),
+    [
+        ("x7", lambda table: table["kwh"]),
+        ("x7", lambda table: (table["kwh"] * 3.412).round(1)),
+        ("cost", lambda table: 2 + table["kwh"] * 0.12),
+        ("cost", lambda table: table["kwh"] * np.where(table.index % 24 > 7, 0.15, 0.12)),
+    ],
+)
+@pytest.mark.parametrize("resample", [None, "1D"])
+def test_an_input_that_falls_with_the_target_is_refused(office, name, made, resample):
+    table = office.assign(kwh=office["kwh"] * np.where(office.index < 8760, 1, 0.9))
+    with pytest.raises(InputError, match=f'"{name}" (gives the target away|is made of the target).*hide the saving'):
+        savings(table.assign(**{name: made}), "kwh", YEARS, inputs=["temp", name], resample=resample)
+
+
+def test_an_input_derived_from_the_target_is_refused(office):
+    with pytest.raises(InputError, match='"busy" is derived from the target'):
+        savings(office, "kwh", YEARS, inputs=["temp", "busy"], derive={"busy": "kwh > 100"})
+
+
+def test_a_part_that_the_retrofit_leaves_alone_is_a_fair_input(office):
+    servers = np.random.default_rng(0).uniform(20, 60, len(office))
+    saved = np.where(office.index < 8760, 0, 5)
+    table = office.assign(kwh=100 + 2 * office["temp"] + servers - saved, it_kwh=servers)
+    found = savings(table, "kwh", YEARS, inputs=["temp", "it_kwh"])
+    assert found.fraction * (table["kwh"] + saved)[8760:].sum() == pytest.approx(saved.sum())
+
+
+@pytest.mark.parametrize(("name", "noise"), [("temp", 0), ("daily_mean_temp", 20), ("cooling_degree_day", 20)])
+def test_a_load_that_is_a_line_in_the_weather_is_not_refused(name, noise):
+    rng, days = np.random.default_rng(0), pd.date_range("2021-01-01", "2022-12-31")
+    weather = 20 + 8 * np.sin(np.arange(len(days)) / 58) + rng.normal(size=len(days))
+    table = pd.DataFrame({"time": days, name: weather, "kwh": 300 + 30 * weather + rng.normal(0, noise, len(days))})
+    assert abs(savings(table, "kwh", YEARS, inputs=[name]).fraction) < 0.005
 
 
 def test_yesterdays_weather_is_a_fair_input(office):
