@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hvacbench.analysis.conditions import Blocks, block_numbers, robust_sd, sample_of, surface_terms
 from hvacbench.analysis.segments import Segmentation, Term, running_median
@@ -175,7 +176,7 @@ class _Record:
 
 
 def find_steps(
-    days: FloatArray, x: FloatArray, use: FloatArray, *, load_known: bool = False, known: Sequence[float] = ()
+    days: FloatArray, x: ArrayLike, use: FloatArray, *, load_known: bool = False, known: Sequence[float] = ()
 ) -> Levels | None:
     """Find where use changed at like conditions.
 
@@ -193,7 +194,8 @@ def find_steps(
     Levels : or None if the record is too short to judge
     """
     rows = sample_of(days)
-    days, x, y = days[rows], x[rows], np.log(use[rows])
+    days, y = days[rows], np.log(use[rows])
+    x = np.asarray(np.take(x, rows, axis=0), float)  # Only now, since a category's flags take an eighth of the memory.
     if len(days) < FEWEST_BLOCKS or (block := block_numbers(days))[-1] + 1 < FEWEST_BLOCKS:
         return None
     blocks = Blocks.of(days, block, surface_terms(days, x, y), y)

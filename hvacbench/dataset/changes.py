@@ -103,7 +103,7 @@ class Track:
         cls,
         machine: str | None,
         time: pd.Series,
-        x: FloatArray,
+        conditions: pd.DataFrame,
         use: FloatArray,
         load_known: bool,
         known: Sequence[pd.Timestamp] = (),
@@ -111,9 +111,10 @@ class Track:
         """Run the detector on rows in any order, whose `use` is above zero. None if they are too few."""
         days = (wall_clock(time) - np.datetime64(0, "us")) / np.timedelta64(1, "D")
         order = np.argsort(days, kind="stable")
+        x = pd.get_dummies(conditions.iloc[order]) if conditions.size else conditions
         days, given = days[order], [(moment - pd.Timestamp(0)) / pd.Timedelta(days=1) for moment in known]
         with one_thread():
-            levels = find_steps(days, x[order], use[order], load_known=load_known, known=given)
+            levels = find_steps(days, x, use[order], load_known=load_known, known=given)
 
         def dated(shift: Shift) -> Change:
             start, end = time.iloc[order[np.searchsorted(days, np.array([shift.start, shift.end]) - 1e-7)]]
@@ -183,8 +184,7 @@ def track_machines(
     tracks = []
     for name in (name for name in own if only is None or name in only):
         rows = own[name][running_rows(use[own[name]])]
-        x = pd.get_dummies(conditions.iloc[rows]).to_numpy(float) if conditions.size else np.empty((len(rows), 0))
-        if track := Track.of(name, time.iloc[rows], x, use[rows], load_known):
+        if track := Track.of(name, time.iloc[rows], conditions.iloc[rows], use[rows], load_known):
             tracks.append(track)
     return list(_marked_shared(tracks))
 

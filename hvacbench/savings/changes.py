@@ -31,9 +31,7 @@ def find_changes(before: Meter, after: Meter, load_known: bool) -> tuple[Change,
     if not running_rows(use).any():
         return ()
     use = np.maximum(use, off_limit(use))
-    track = Track.of(
-        None, table.index.to_series(), table.to_numpy(float), use, load_known, [second.starts[0].normalize()]
-    )
+    track = Track.of(None, table.index.to_series(), table, use, load_known, [second.starts[0].normalize()])
     slack = max(SETTLING, 1.5 * float(np.median(second.days)) * DAY)
 
     def matters(change: Change) -> bool:
