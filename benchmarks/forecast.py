@@ -125,8 +125,7 @@ def main() -> None:
         "test. Its scores were seen three times before the design was final, but chose between no variants.",
         "## Processor time",
         f"For one building of the first group, on one core. {PEER} took {each:.2f} s a forecast, in batches and "
-        "without loading. Its year is scaled from the scored days. `ensemble`'s time includes its validation. Both "
-        "ran on the same busy machine.",
+        "without loading. Its year is scaled from the scored days. `ensemble`'s time includes its validation.",
         table(
             ["", "Seconds", f"{PEER}'s year takes this many times as long"],
             [
