@@ -44,8 +44,8 @@ def install(extras: str) -> None:
             f"The install failed; pip's message is above. Check the network. If a library has no build for {this}, "
             "delete .venv and start again with Python 3.13; on Windows on ARM, take its x64 installer."
         )
-    for record in ENVIRONMENT.glob("Lib/site-packages/*hvacbench.pth"):
-        # Before 3.12.4, Windows Pythons read this file in the locale's encoding. Escapes read the same in any.
+    for record in ENVIRONMENT.rglob("*hvacbench.pth"):
+        # Before 3.12.4, Python reads this file in the locale's encoding. Escapes read the same in any.
         record.write_text(f"import sys; sys.path.append({str(ROOT)!a})\n", encoding="ascii")
     stamp.write_bytes(project)
 
