@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hvacbench.arrays import FloatArray
-from hvacbench.quantities import LEVEL_WORDS, adds_up, known_unit, measured_by
+from hvacbench.quantities import adds_up, known_unit, measured_by
 from hvacbench.reading import name_key, name_words
 
 SAMPLE_ROWS = 2000
@@ -23,17 +23,19 @@ _EFFICIENCY_KEYS = ("kwton", "kwperton", "kwrt", "kwperrt", "kwtr")
 _POWER_WORDS = {"power", "pow", "pwr", "kw", "demand", "功率"}
 _NOT_PARTS = {"load", "cooling", "heating", "heat", "thermal", "capacity", "rated", "solar", "setpoint", "sp", "q"}
 EARLIER_WORDS = {"lag", "lagged", "prev", "previous", "last", "prior", "yesterday", "baseline", "ago"}
-_WEATHER_WORDS = LEVEL_WORDS | {"degree", "hdd", "cdd"}
+_DAY_WORDS = {"day", "daily"}
+_USE_WORDS = {"use", "usage", "consumption", "energy", "kwh", "therms"}
 _COST_WORDS = {"cost", "charge", "charges"}
 _ELECTRIC_POWER = ("W", "kW", "MW")
 _PART = "it is in the same unit and never larger, so it looks like a part of the target"
 _SCALED_PART = "it is a part of the target, on another scale"
 _ALIKE = "it is in the same unit and moves with the target, so it looks like the same meter"
+_COST = "it is a cost, which is worked out from the energy used"
 _COPY = "it is the target over again, perhaps in another unit"
 _TERM = "the target is the sum or difference of such columns"
 
 
-def _is_per_day(name: str, values: FloatArray, goal: FloatArray) -> bool:
+def _is_per_day(name: str, values: FloatArray, target: str, goal: FloatArray) -> bool:
     """Whether the target is this times a bill's days, which need not be in the table."""
     days = (goal / values)[(goal != 0) & (values != 0)]
     if len(days) < 5 or not 5 < np.median(days) < 100:
@@ -42,8 +44,8 @@ def _is_per_day(name: str, values: FloatArray, goal: FloatArray) -> bool:
         np.mean(np.abs(days - days.round()) < 0.15) > 0.9
         and np.ptp(np.quantile(days, [0.1, 0.9])) < np.median(days) / 2
     )
-    words = name_words(name)
-    is_named = words & {"day", "daily"} and not words & _WEATHER_WORDS and np.corrcoef(values, goal)[0, 1] > 0.8
+    words, of_use = name_words(name), _USE_WORDS | name_words(target) - _DAY_WORDS
+    is_named = words & _DAY_WORDS and words & of_use and np.corrcoef(values, goal)[0, 1] > 0.8
     return bool(is_named or (is_whole and len(np.unique(days.round())) > 1))
 
 
@@ -59,8 +61,8 @@ def _by_name(name: str, values: FloatArray, target: str, goal: FloatArray, units
         return "it is an efficiency, which is worked out from the energy used" if is_leak else None
     together = np.corrcoef(values, goal)[0, 1]
     if together > (0.7 if is_energy else 0.95) and (words & _COST_WORDS or measured_by(unit) == "money"):
-        return "it is a cost, which is worked out from the energy used"
-    if _is_per_day(name, values, goal):
+        return _COST
+    if _is_per_day(name, values, target, goal):
         return "it is the target per day"
     if is_energy and together > 0.95 and not unit and target_unit and target_unit.lower() in words:
         return "it is the same quantity over again"
@@ -189,7 +191,8 @@ def giveaways(inputs: pd.DataFrame, target: pd.Series, units: Mapping[str, str])
 def falling_with(inputs: pd.DataFrame, target: pd.Series, units: Mapping[str, str]) -> dict[str, str]:
     """The `giveaways` that would fall whenever the target did.
 
-    A retrofit need not touch a part, or a like building's meter. And a load can be a line in the weather.
+    A retrofit need not touch a part, or a like building's meter. A load can be a line in the weather, and money
+    that is not called a cost may be a shop's sales.
     """
     reasons: dict[str, str | None] = dict(giveaways(inputs, target, units))
     goal = target.to_numpy()
@@ -197,4 +200,6 @@ def falling_with(inputs: pd.DataFrame, target: pd.Series, units: Mapping[str, st
         if reason == _COPY and not is_multiple(values := inputs[name].to_numpy(), goal):
             with np.errstate(all="ignore"):
                 reasons[name] = _by_name(name, values, str(target.name), goal, units)
+        elif reason == _COST and not name_words(name) & _COST_WORDS:
+            reasons[name] = None
     return {name: why for name, why in reasons.items() if why and why not in (_PART, _SCALED_PART, _ALIKE)}

@@ -28,11 +28,17 @@ def test_parts_and_their_scaled_forms_and_shares_are_left_out(draft):
     }
 
 
-def test_use_per_day_is_left_out_but_not_the_days(draft):
+def test_use_per_day_is_left_out_but_not_the_days(draft, tmp_path):
     days, temp = RNG.integers(27, 35, 24), RNG.uniform(0, 25, 24)
     use = (days * (30 - temp + RNG.normal(0, 2, 24))).round()
     table = pd.DataFrame({"length": days, "temp": temp, "avg": (use / days).round(2), "therms": use})
     assert draft(table, "therms").left_out == {"avg": "it gives the target away: it is the target per day"}
+    rough = np.random.default_rng(1)
+    table = table.assign(
+        daily_use=table.pop("avg") * rough.normal(1, 0.02, 24), daily_output=use * rough.uniform(0.03, 0.04, 24)
+    )
+    (tmp_path / "c.yaml").unlink()
+    assert list(draft(table, "therms").left_out) == ["daily_use"]
 
 
 def test_intervals_that_sum_to_the_target_are_given_one_reason(draft):

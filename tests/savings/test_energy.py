@@ -147,11 +147,14 @@ def test_a_part_that_the_retrofit_leaves_alone_is_a_fair_input(office):
     assert found.fraction * (table["kwh"] + saved)[8760:].sum() == pytest.approx(saved.sum())
 
 
-@pytest.mark.parametrize(("name", "noise"), [("temp", 0), ("daily_mean_temp", 20), ("cooling_degree_day", 20)])
-def test_a_load_that_is_a_line_in_the_weather_is_not_refused(name, noise):
+@pytest.mark.parametrize(
+    ("name", "noise"),
+    [("temp", 0), *((name, 20) for name in ["daily_mean_temp", "cooling_degree_day", "daily_production", "sales ($)"])],
+)
+def test_a_load_that_is_a_line_in_its_driver_is_not_refused(name, noise):
     rng, days = np.random.default_rng(0), pd.date_range("2021-01-01", "2022-12-31")
-    weather = 20 + 8 * np.sin(np.arange(len(days)) / 58) + rng.normal(size=len(days))
-    table = pd.DataFrame({"time": days, name: weather, "kwh": 300 + 30 * weather + rng.normal(0, noise, len(days))})
+    driver = 20 + 8 * np.sin(np.arange(len(days)) / 58) + rng.normal(size=len(days))
+    table = pd.DataFrame({"time": days, name: driver, "kwh": 300 + 30 * driver + rng.normal(0, noise, len(days))})
     assert abs(savings(table, "kwh", YEARS, inputs=[name]).fraction) < 0.005
 
 
