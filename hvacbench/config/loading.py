@@ -215,17 +215,25 @@ def _anchored(config: Config, folder: Path) -> Config:
     return config.model_copy(update={"data": config.data.anchored(folder), "validation": validation})
 
 
+def _configs(written: Any, default_name: str, folder: Path, own: Sequence[str]) -> list[Config]:
+    """One for each target. The models are checked for the first alone, since their lists may make hundreds."""
+    first, *others = _per_target(written)
+    config, key = _validated(first, default_name, own), _key(first, "models")
+    checked = {key: config.models} if "models" in config.model_fields_set else {}
+    configs = [config, *(_validated(each | checked, default_name, own) for each in others)]
+    return [_anchored(config, folder) for config in configs]
+
+
 def load_configs(source: ConfigSource, data: FileSource | None = None, own: Sequence[str] = ()) -> list[Config]:
     """As `load_config`, with a config for each target."""
     if isinstance(source, Config):
         configs = [source]
     elif isinstance(source, Mapping):
-        configs = [_anchored(_validated(each, "experiment", own), Path.cwd()) for each in _per_target(source)]
+        configs = _configs(source, "experiment", Path.cwd(), own)
     else:
         path = Path(source)
         with located(path):
-            written = _per_target(read_yaml(path))
-            configs = [_anchored(_validated(each, path.stem, own), path.absolute().parent) for each in written]
+            configs = _configs(read_yaml(path), path.stem, path.absolute().parent, own)
         for config in configs:
             config._origin = str(path)
     if len(configs) > 1:
