@@ -188,13 +188,15 @@ def giveaways(inputs: pd.DataFrame, target: pd.Series, units: Mapping[str, str])
         return named | (_by_values(inputs, goal, named, units) if len(goal) >= 10 else {})
 
 
-def falling_with(inputs: pd.DataFrame, target: pd.Series, units: Mapping[str, str]) -> dict[str, str]:
-    """The `giveaways` that would fall whenever the target did.
+def falling_with(
+    found: Mapping[str, str], inputs: pd.DataFrame, target: pd.Series, units: Mapping[str, str]
+) -> dict[str, str]:
+    """Of what `giveaways` has found, the inputs that would fall whenever the target did.
 
     A retrofit need not touch a part, or a like building's meter. A load can be a line in the weather, and money
     that is not called a cost may be a shop's sales.
     """
-    reasons: dict[str, str | None] = dict(giveaways(inputs, target, units))
+    reasons: dict[str, str | None] = dict(found)
     goal = target.to_numpy()
     for name, reason in reasons.items():
         if reason == _COPY and not is_multiple(values := inputs[name].to_numpy(), goal):

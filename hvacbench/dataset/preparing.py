@@ -119,10 +119,10 @@ def _refuse_own_past(table: Table, recipe: Recipe) -> None:
         raise _hides_the_saving(name, "is the target's own past" if age > 0 else "is made of the target's readings")
 
 
-def _refuse_giveaways(inputs: pd.DataFrame, target: pd.Series, recipe: Recipe, units: Mapping[str, str]) -> None:
+def _refuse_giveaways(falling: Mapping[str, str], recipe: Recipe) -> None:
     for name in filter(recipe.is_made_of_target, recipe.settings.inputs):
         raise _hides_the_saving(name, "is derived from the target")
-    for name, reason in falling_with(inputs, target, units).items():
+    for name, reason in falling.items():
         raise _hides_the_saving(name, f"gives the target away: {reason}")
 
 
@@ -177,6 +177,8 @@ def _resampled(table: Table, kept: BoolArray, from_time: Collection[str], recipe
 
 def _leaks(inputs: pd.DataFrame, target: pd.Series, recipe: Recipe, units: Mapping[str, str]) -> Iterator[Finding]:
     reasons = giveaways(inputs, target, units)
+    if recipe.purpose == "savings":
+        _refuse_giveaways(falling_with(reasons, inputs, target, units), recipe)
     made_from = set(recipe.sources({recipe.settings.target: ""}))
     for name in inputs:
         sources = set(recipe.sources({name: ""}))
@@ -226,8 +228,6 @@ def _dataset(table: Table, from_time: Collection[str], precedent: Precedent, rec
         *audit.findings,
         *value_findings(dataset, measured, recipe.purpose != "prediction", same_series(rows, group)),
     ]
-    if recipe.purpose == "savings":
-        _refuse_giveaways(rows[measured], dataset.target, recipe, dataset.units)
     if recipe.purpose != "prediction":
         findings += _leaks(rows[measured], dataset.target, recipe, dataset.units)
     return replace(dataset, findings=by_importance(findings, target))
